@@ -1,0 +1,43 @@
+"""Drawn characters, from a stored sheet, so that no result depends on a font renderer."""
+
+import string
+from functools import cache
+
+import numpy as np
+from PIL import Image
+
+from .pictures import read_picture
+from .places import DATA
+
+PAPER_CLASSES = "0123456789ABCEGHIJLMNOPRSTUV"
+CHARACTERS = string.digits + string.ascii_letters + "./-,:+#&()"
+FONTS = ("DejaVu Sans", "DejaVu Sans Bold", "STIX Sans", "STIX Sans Bold")
+# Each character sits in a square cell, with capitals CAP pixels high above the row BASELINE.
+CELL, CAP, BASELINE = 224, 128, 168
+SHEET = DATA / "standins" / "glyphs.png"
+
+
+@cache
+def _sheet() -> np.ndarray:
+    return read_picture(SHEET)
+
+
+def glyph_cell(character: str, font: str = FONTS[0]) -> np.ndarray:
+    """Return a character's (224, 224) uint8 cell, where 255 is ink."""
+    if len(character) != 1 or character not in CHARACTERS:
+        raise ValueError(f"character must be one of {CHARACTERS}, got {character!r}")
+    top, left = FONTS.index(font) * CELL, CHARACTERS.index(character) * CELL
+    return _sheet()[top : top + CELL, left : left + CELL]
+
+
+def glyph(
+    character: str, height: float = 64, angle: float = 0, *, font: str = FONTS[0], wide: float = 1
+) -> np.ndarray:
+    """Return a character as a mask.
+
+    Capitals are `height` pixels tall; `wide` stretches it and `angle` turns it anticlockwise.
+    """
+    cell = Image.fromarray(glyph_cell(character, font))
+    cell = cell.rotate(angle, Image.Resampling.BICUBIC, expand=True)
+    size = (round(cell.width * wide * height / CAP), round(cell.height * height / CAP))
+    return np.asarray(cell.resize(size, Image.Resampling.BILINEAR)) > 127

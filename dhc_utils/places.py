@@ -1,0 +1,45 @@
+"""Where the bundled files, the public sets and a run's outputs live, and how files are replaced."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries notebooks/ and data/ inside the package; a checkout has them beside it.
+IN_CHECKOUT = not (_PACKAGE / "notebooks").is_dir()
+HOME = _PACKAGE.parent if IN_CHECKOUT else _PACKAGE
+DATA = HOME / "data"
+NOTEBOOKS = HOME / "notebooks"
+
+
+def public_folder() -> Path:
+    """Return the folder of the public sets: DHC_DATA, else the user's cache."""
+    from platformdirs import user_cache_path
+
+    chosen = os.environ.get("DHC_DATA")
+    return Path(chosen).expanduser().absolute() if chosen else user_cache_path("dhc")
+
+
+def output_folder() -> Path:
+    """Return where notebooks write. Outside `dhc reproduce` it is build/, which git ignores."""
+    return Path(os.environ.get("DHC_OUT") or (HOME if IN_CHECKOUT else Path.cwd()) / "build")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary file's path, which takes the place of `path` if the block succeeds."""
+    if path.exists() and not path.is_file():  # a pipe or device cannot be swapped
+        yield path
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{secrets.token_hex(4)}.part{path.suffix}")
+    try:
+        yield partial
+        if path.exists():
+            partial.chmod(path.stat().st_mode)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,252 @@
+"""Read printed labels: threshold, lines, upright descriptor, nearest neighbour."""
+
+import string
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import pairwise, product
+from typing import NamedTuple, Self
+
+import numpy as np
+from PIL import Image
+from sklearn.base import BaseEstimator
+from sklearn.decomposition import PCA
+from sklearn.utils.validation import check_is_fitted
+
+from . import glyphs
+from .candidates import NOTICEABLE, Candidates, best_tiling, inks, recut, unexplained, whole_regions, windows
+from .layout import HEIGHT, MARGIN, find_lines, label_regions, straighten
+from .segmentation import text_grey
+
+DIGIT, LETTER, OTHER = range(3)
+# A piece this near an example, as a share of max_distance, is not cut or joined any further.
+_SETTLED = 0.6
+_CUT_COST = 0.08
+# Examples are also learned leaning either way, as print looks when seen from the side.
+_SLANTS = (0, -0.15, 0.15)
+_TRAINING_LEVELS = (0.25, 0.37, 0.5, 0.6, 0.7)
+
+
+class Character(NamedTuple):
+    """One character read from a picture.
+
+    `confidence` is 1 for a copy of an example, and 0 for a piece as near to another character
+    or to being rejected. It ranks characters; it is not a probability.
+    """
+
+    text: str
+    line: int
+    box: tuple[int, int, int, int]
+    confidence: float
+
+
+class TextReader(BaseEstimator):
+    """Learn characters from a few transcribed crops of dark print, and read new crops.
+
+    Parameters
+    ----------
+    drawn : bool
+        Also use drawn sans-serif glyphs: all digits, capitals or small letters if the texts have
+        any of that group, and the punctuation that they have.
+    max_distance : float
+        Ink farther than this from every example is not a character.
+
+    Attributes
+    ----------
+    classes_ : (C,) array of str
+    unused_ : dict
+        For each training crop that gave no examples, by index, the reason.
+    """
+
+    def __init__(self, *, drawn: bool = True, max_distance: float = 0.5) -> None:
+        self.drawn = drawn
+        self.max_distance = max_distance
+
+    def fit(self, images: Sequence[np.ndarray], texts: Sequence[str]) -> Self:
+        """Learn from uint8 crops and their texts, whose lines are joined by newlines."""
+        _check_list(images)
+        if isinstance(texts, str) or len(images) != len(texts):
+            raise ValueError("texts must be a list with one text for each image")
+        names: list[str] = []
+        features = []
+        self.unused_: dict[int, str] = {}
+        for index, (image, text) in enumerate(zip(images, texts, strict=True)):
+            strips = [strip for strip, _ in _strips(image)]
+            rows = ["".join(row.split()) for row in text.splitlines() if row.strip()]
+            before = len(names)
+            if len(strips) == len(rows):
+                for name, example in _examples(strips, rows):
+                    names.append(name)
+                    features.append(example)
+            if len(strips) != len(rows):
+                self.unused_[index] = f"{len(strips)} lines found, {len(rows)} transcribed"
+            elif len(names) == before:
+                self.unused_[index] = "no line has as many regions as characters"
+        if not names:
+            raise ValueError(f"no training crop could be paired with its text: {self.unused_}")
+        if self.unused_:
+            warnings.warn(f"training crops not used: {self.unused_}", stacklevel=2)
+        if self.drawn:
+            for name in _alphabet("".join(texts)):
+                names += [name] * len(_drawn_examples(name))
+                features += list(_drawn_examples(name))
+        order = np.argsort(names, kind="stable")
+        self.classes_, self.first_example_ = np.unique(np.array(names)[order], return_index=True)
+        self.projection_ = PCA(min(48, len(names)), svd_solver="covariance_eigh").fit(features)
+        self.examples_ = self.projection_.transform(features)[order].astype(np.float32)
+        self.norms_ = (self.examples_**2).sum(axis=1)
+        self.kinds_ = np.array([_kind(name) for name in self.classes_])
+        self.switches_ = _switch_costs(texts)
+        self.has_spaces_ = any(" " in row.strip() for text in texts for row in text.splitlines())
+        return self
+
+    def predict(self, images: Sequence[np.ndarray]) -> list[str]:
+        """Return the text of each crop, with its lines joined by newlines."""
+        _check_list(images)
+        return [self._spell(self.read(image)) for image in images]
+
+    def read(self, image: np.ndarray) -> list[Character]:
+        """Return one crop's characters in reading order, with boxes x0, y0, x1, y1 in its pixels."""
+        check_is_fitted(self, "examples_")
+        found: list[Character] = []
+        for strip, matrix in _strips(image):
+            line = found[-1].line + 1 if found else 0
+            for name, box, confidence in self._read_line(strip):
+                x0, y0, x1, y1 = _box_in_picture(box, matrix, image.shape)
+                # A thin stroke against the crop's side is the label's rim, not an I.
+                if box[2] - box[0] > 0.5 * HEIGHT or 1 < x0 < x1 < image.shape[1] - 1:
+                    found.append(Character(name, line, (x0, y0, x1, y1), confidence))
+        return found
+
+    def _distances(self, pieces: Candidates) -> np.ndarray:
+        """Return each piece's distance to the nearest example of each class, over max_distance."""
+        centred = pieces.features - self.projection_.mean_
+        products = (centred @ self.projection_.components_.T).astype(np.float32) @ self.examples_.T
+        nearest = np.minimum.reduceat(self.norms_ - 2 * products, self.first_example_, axis=1)
+        return np.sqrt(np.abs(nearest + (centred**2).sum(axis=1, keepdims=True))) / self.max_distance
+
+    def _read_line(self, strip: np.ndarray) -> list[tuple[str, np.ndarray, float]]:
+        usual, lenient, strict = inks(strip)
+        pieces = whole_regions(usual)
+        distances = self._distances(pieces)
+        chosen = self._choose(pieces, distances)
+        settled = pieces.boxes[[piece for piece, name in chosen if distances[piece, name] < _SETTLED]]
+        if unexplained(lenient, settled).sum() >= NOTICEABLE:
+            whole = [whole_regions(lenient), whole_regions(strict)]
+            cut = [part for ink in (usual, lenient, strict) for part in recut(ink, settled)]
+            extra = self._distances(Candidates.joined(whole + cut))
+            extra[sum(len(part.boxes) for part in whole) :] += _CUT_COST
+            pieces, distances = Candidates.joined([pieces, *whole, *cut]), np.vstack([distances, extra])
+            chosen = self._choose(pieces, distances)
+        read = []
+        for piece, name in chosen:
+            rivals = distances[piece].tolist()
+            own, rivals[name] = rivals[name], 1
+            confidence = max(0.0, 1 - own / max(min(rivals), 1e-9))
+            read.append((str(self.classes_[name]), pieces.boxes[piece], confidence))
+        return read
+
+    def _choose(self, pieces: Candidates, distances: np.ndarray) -> list[tuple[int, int]]:
+        """Return (piece, class) from left to right."""
+        by_kind = np.where(self.kinds_ == np.arange(3)[:, None, None], distances, np.inf)
+        gains = (1 - by_kind.min(axis=2).T) * pieces.columns[:, None] - 1
+        order = np.argsort(pieces.boxes[:, 0] + pieces.boxes[:, 2], kind="stable")
+        path = best_tiling(pieces.boxes[order], gains[order], self.switches_)
+        return [(order[rank], int(by_kind[kind, order[rank]].argmin())) for rank, kind in path]
+
+    def _spell(self, characters: list[Character]) -> str:
+        text = "".join(character.text for character in characters[:1])
+        for last, character in pairwise(characters):
+            height = max(box[3] - box[1] for box in (last.box, character.box))
+            if character.line != last.line:
+                text += "\n"
+            elif self.has_spaces_ and character.box[0] - last.box[2] > 0.45 * height:
+                text += " "
+            text += character.text
+        return text
+
+
+def _check_list(images: Sequence[np.ndarray]) -> None:
+    if isinstance(images, np.ndarray) and images.ndim == 2:
+        raise ValueError("images must be a list of crops; for a single crop, pass [crop]")
+
+
+def _strips(image: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    grey = text_grey(image)
+    regions = label_regions(grey, 0.35)
+    return [straighten(grey, regions, line) for line in find_lines(regions)]
+
+
+def _examples(strips: list[np.ndarray], rows: list[str]) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield examples from the thresholds at which a line has one piece for each character.
+
+    A break and a touch in one line also give the right count, but rarely at two thresholds, so
+    two must agree on where the pieces are.
+    """
+    for (strip, row), slant in product(zip(strips, rows, strict=True), _SLANTS):
+        found = map(whole_regions, inks(_slanted(strip, slant), _TRAINING_LEVELS))
+        must_be_tall = np.array([name.isdigit() or name.isupper() for name in row])
+        matching = [
+            pieces
+            for pieces in found
+            if len(pieces.boxes) == len(row)
+            and (np.diff(pieces.boxes[must_be_tall, 1::2]) > 0.6 * HEIGHT).all()
+        ]
+        agreed = [
+            pieces
+            for pieces in matching
+            if sum(np.abs(pieces.boxes - other.boxes).max() <= 5 for other in matching) > 1
+        ]
+        for pieces in agreed[::2]:
+            yield from zip(row, pieces.features, strict=True)
+
+
+def _slanted(strip: np.ndarray, slant: float) -> np.ndarray:
+    shear = (1, slant, -slant * len(strip) / 2, 0, 1, 0)
+    image = Image.fromarray(strip)
+    return np.asarray(
+        image.transform(image.size, Image.Transform.AFFINE, shear, Image.Resampling.BILINEAR, fillcolor=int(strip.max()))
+    )
+
+
+def _alphabet(seen: str) -> list[str]:
+    groups = [string.digits, string.ascii_uppercase, string.ascii_lowercase]
+    wanted = set(seen).union(*(group for group in groups if set(group) & set(seen)))
+    return [name for name in glyphs.CHARACTERS if name in wanted]
+
+
+@cache
+def _drawn_examples(name: str) -> np.ndarray:
+    scale = HEIGHT / glyphs.CAP
+    top = round(glyphs.BASELINE * scale) - HEIGHT - MARGIN
+    examples = []
+    for font, wide in product(glyphs.FONTS, (0.65, 0.85, 1.1, 1.35)):
+        cell = Image.fromarray(glyphs.glyph_cell(name, font))
+        size = (round(cell.width * scale * wide), round(cell.height * scale))
+        cell = cell.resize(size, Image.Resampling.BILINEAR)
+        strip = 255 - np.asarray(cell.crop((-4, top, size[0] + 4, top + HEIGHT + 2 * MARGIN)))
+        for slant in _SLANTS:
+            ink = _slanted(strip, slant) < 145
+            examples += list(windows(ink, [(0, ink.shape[1])]).features)
+    return np.array(examples)
+
+
+def _kind(name: str) -> int:
+    return DIGIT if name.isdigit() else LETTER if name.isalpha() else OTHER
+
+
+def _switch_costs(texts: Iterable[str]) -> np.ndarray:
+    """Return how unusual a digit beside a letter is in these texts: it settles 0 against O."""
+    counts = np.ones(2)
+    for text in texts:
+        for first, second in pairwise(map(_kind, text)):
+            if OTHER not in (first, second):
+                counts[int(first != second)] += 1
+    costs = np.zeros((3, 3))
+    costs[DIGIT, LETTER] = costs[LETTER, DIGIT] = 0.7 * np.clip(np.log(counts[0] / counts[1]), 0, 5)
+    return costs
+
+
+def _box_in_picture(box: np.ndarray, matrix: np.ndarray, shape: tuple[int, ...]) -> tuple[int, int, int, int]:
+    x, y = (matrix[:, :2] @ box[[[0, 2, 0, 2], [1, 1, 3, 3]],] + matrix[:, 2:]).round().astype(int).tolist()
+    return max(min(x), 0), max(min(y), 0), min(max(x), shape[1]), min(max(y), shape[0])
