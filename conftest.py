@@ -1,0 +1,30 @@
+"""Settings shared by the unit tests, the doctests and the notebooks."""
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from dhc_utils import catalogue
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail if data or a tool is missing")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs(*names): public sets, optional modules or programs")
+
+
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        needed = [name for mark in item.iter_markers("needs") for name in mark.args]
+        if item.path.suffix == ".ipynb":
+            needed = catalogue.needs(item.path)
+        if reason := catalogue.why_not(needed):
+            if config.getoption("--no-skips"):
+                raise pytest.UsageError(f"{item.nodeid}: {reason}")
+            item.add_marker(pytest.mark.skip(reason=f"{item.path.name}: {reason}"))
