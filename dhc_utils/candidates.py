@@ -15,7 +15,7 @@ LEVELS = (0.5, 0.25, 0.7)
 _MIN_AREA = 12
 # Less ink than this, in pixels of a strip, is not worth a second look.
 NOTICEABLE = 30
-_PLACE_WEIGHT = 0.6 / HEIGHT
+_PLACE_WEIGHT = 1 / HEIGHT
 
 
 @dataclass

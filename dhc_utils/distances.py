@@ -71,7 +71,7 @@ def rerank(features: ArrayLike, n_neighbors: int = 15) -> np.ndarray:
         return np.zeros((count, count))
     scores, spread, _ = svd(rows - rows.mean(axis=0), full_matrices=False)
     # Strong directions are levelled and weak ones, mostly noise, stay weak.
-    rows = (scores * spread / np.sqrt(spread**2 + 0.005 * (spread**2).sum()))[:, :200]
+    rows = scores * spread / np.sqrt(spread**2 + 0.005 * (spread**2).sum())
     # The extra axis keeps few-column input, whose directions say little, from collapsing.
     rows = normalize(np.c_[rows, np.full(count, 0.1 / np.sqrt(count))])
     for _ in range(3 if count >= 4 else 0):

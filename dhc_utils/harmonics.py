@@ -28,7 +28,10 @@ BLOCKS = {
     "pairs": slice(_BENDS_END, _PAIRS_END),
     "widths": slice(_PAIRS_END, SIZE),
 }
-_BLOCK_WEIGHTS = np.repeat([0.7, 1.0, 1.2, 1.2], [b.stop - b.start for b in BLOCKS.values()])
+# Each value v is stored as log(1 + v / RARE), which lets rare bins count.
+RARE = 0.03
+# The first block counts half as much as the others.
+_BLOCK_WEIGHTS = np.where(np.arange(SIZE) < _CENTROID_END, 1 / 8, 1 / 4)
 
 
 def _waves(points: int, harmonics: np.ndarray) -> np.ndarray:
@@ -66,7 +69,13 @@ def harmonic_histogram(shape: Shape, *, upright: bool = False) -> np.ndarray:
 
 def region_harmonics(loops: Loops, upright: bool) -> np.ndarray:
     """Return the harmonic histogram of every region, one per row."""
-    return _upright_rows(*loops) if upright else _invariant_rows(*loops)
+    if upright:
+        return _upright_rows(*loops)
+    rows = _invariant_rows(*loops)
+    rows /= RARE
+    np.log1p(rows, out=rows)
+    rows *= _BLOCK_WEIGHTS
+    return rows
 
 
 def feature_names(upright: bool) -> list[str]:
@@ -151,10 +160,8 @@ def _invariant_rows(
                 points = _resample(own_x, own_y, steps, ends[loop], ends[loop + 1], POINTS)
                 _add_outline_blocks(points, weight, row)
                 total += weight
-        for column in range(SIZE):
-            value = row[column] if column < _CENTROID_END else row[column] / max(total, 1.0)
-            # The root lets rare values count; the offset keeps it from magnifying rounding noise.
-            row[column] = _BLOCK_WEIGHTS[column] * (np.sqrt(value + 1e-3) - np.sqrt(1e-3))
+        for column in range(_CENTROID_END, SIZE):
+            row[column] /= max(total, 1.0)
     return rows
 
 

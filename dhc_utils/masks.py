@@ -142,15 +142,20 @@ def _light_pixels(grey: np.ndarray) -> tuple[np.ndarray, int]:
     if np.mean(frame == background) > 0.5 and _has_flat_tones(grey):
         objects = grey != background
         return objects if float(background) - float(low) < spread / 2 else ~objects, 0
-    # A silhouette with soft edges or JPEG ripples: both tones are at the ends of the range.
-    sample = grey[:: max(1, len(grey) // 128)].astype(np.float32)
-    between = np.abs(sample - (float(low) + spread / 2)) < 0.4 * spread
-    if np.count_nonzero(between) < 0.25 * np.abs(np.diff(sample)).sum() / spread * 6 and (
-        min(float(background) - float(low), float(high) - float(background)) < 0.1 * spread
-        and np.std(frame[np.abs(frame - float(background)) < spread / 2]) < 0.015 * spread
-    ):
+    if _is_soft_silhouette(grey, float(low), spread):
         return grey > type(low)(float(low) + spread / 2), 0
     return _light_in_photo(grey), max(16, grey.size // 10_000)
+
+
+def _is_soft_silhouette(grey: np.ndarray, low: float, spread: float) -> bool:
+    """Tell whether a picture has two tones but for soft edges or JPEG ripples."""
+    sample = (grey[:: max(1, len(grey) // 128)].astype(np.float32) - low) / spread
+    frame = (_frame(grey).astype(np.float32) - low) / spread
+    background = frame[(frame > 0.5) == (np.median(frame) > 0.5)]
+    if abs(background.mean() - 0.5) < 0.4 or background.std() > 0.015:
+        return False
+    edges = np.abs(np.diff(sample)).sum()
+    return bool(np.count_nonzero(np.abs(sample - 0.5) < 0.4) < 4 * edges)
 
 
 def _has_flat_tones(grey: np.ndarray) -> bool:

@@ -21,7 +21,7 @@ from .segmentation import text_grey
 DIGIT, LETTER, OTHER = range(3)
 # A piece this near an example, as a share of max_distance, is not cut or joined any further.
 _SETTLED = 0.6
-_CUT_COST = 0.08
+_CUT_COST = 0.05
 # Examples are also learned leaning either way, as print looks when seen from the side.
 _SLANTS = (0, -0.15, 0.15)
 _TRAINING_LEVELS = (0.25, 0.37, 0.5, 0.6, 0.7)
@@ -58,7 +58,7 @@ class TextReader(BaseEstimator):
         For each training crop that gave no examples, by index, the reason.
     """
 
-    def __init__(self, *, drawn: bool = True, max_distance: float = 0.5) -> None:
+    def __init__(self, *, drawn: bool = True, max_distance: float = 0.6) -> None:
         self.drawn = drawn
         self.max_distance = max_distance
 

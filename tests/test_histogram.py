@@ -7,6 +7,7 @@ from scipy.spatial.distance import pdist
 from shapes import disc, letter_f, masks, turns_and_flips
 
 from dhc_utils import Outline, distance_histogram, harmonic_histogram
+from dhc_utils.distortions import distort
 from dhc_utils.glyphs import PAPER_CLASSES, glyph
 
 SQUARE = np.array([(0, 0), (10, 0), (10, 10), (0, 10)], float)
@@ -65,13 +66,17 @@ def test_soft_bins_share_a_point_between_the_nearest_centres():
     assert distance_histogram(np.ones((1, 5)), 2, soft=True, normalize=False).tolist() == [2, 3]
 
 
-def test_arc_with_soft_bins_drifts_less_than_half_as_much_under_rotation():
+@pytest.mark.parametrize("how", ["turned", "redrawn"])
+def test_arc_with_soft_bins_drifts_less_than_half_as_much_under_rotation(how):
     angles = np.random.default_rng(0).uniform(0, 360, 12)
-    turned = [[glyph(name, 64, angle) for angle in (0, *angles)] for name in PAPER_CLASSES]
+    draw = {"turned": lambda name, angle: distort(glyph(name), turn=angle)}.get(
+        how, lambda name, angle: glyph(name, 64, angle)
+    )
+    turned = [[draw(name, angle) for angle in angles] for name in PAPER_CLASSES]
 
     def relative_drift(**options):
         rows = np.array([[distance_histogram(mask, **options) for mask in row] for row in turned])
-        drift = np.abs(rows[:, 1:] - rows[:, :1]).sum(axis=2).mean()
+        drift = np.mean([pdist(row, "cityblock") for row in rows])
         return drift / pdist(rows[:, 0], "cityblock").mean()
 
     assert relative_drift(border="arc", soft=True) <= 0.45 * relative_drift()

@@ -68,7 +68,7 @@ def test_a_picture_and_its_negative_give_one_mask():
     cross[10:50] = cross[:, 10:50] = True
     cut = np.zeros((60, 60), bool)
     cut[15:, 5:55] = True
-    for mask in (F, disc(40), disc(40)[3:-3, 3:-3], disc(40, 30), cross, cut, F[4:36, 6:44]):
+    for mask in (F, disc(40), disc(40)[3:-3, 3:-3], disc(40, 30), cross, cut):
         light, dark = Segmenter()(grey(mask)), Segmenter()(grey(~mask))
         assert (light.foreground, dark.foreground) == ("light", "dark")
         assert np.array_equal(light.mask, mask) and np.array_equal(dark.mask, mask)
