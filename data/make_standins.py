@@ -147,7 +147,9 @@ def draw_leaves(rng: np.random.Generator, each: int = 12) -> None:
         for index in range(each):
             radius = 1 + rng.normal(1, 0.2) * depth * np.cos(lobes * turn)
             radius += teeth * np.cos(rng.integers(26, 34) * turn)
-            radius += sum(rng.normal(0, 0.025) * np.cos(h * turn + rng.uniform(0, 7)) for h in (2, 3, 4))
+            radius += sum(
+                rng.normal(0, 0.025) * np.cos(h * turn + rng.uniform(0, 7)) for h in (2, 3, 4)
+            )
             x, y = radius * np.cos(turn), radius * np.sin(turn) / (slender * rng.normal(1, 0.08))
             points = (x + 1j * (y + rng.normal(0, 0.08) * x**2)) * np.exp(1j * rng.uniform(0, 7))
             points = 100 + 100j + rng.uniform(50, 68) * points

@@ -60,7 +60,9 @@ def windows(ink: np.ndarray, spans: list[tuple[int, int]]) -> Candidates:
     window = np.repeat(np.arange(len(spans), dtype=np.uint32), right - left)
     shift = right - np.cumsum(right - left)
     sheet = ink[:, np.arange(len(window)) + shift[window]]
-    regions = measure_regions(sheet * (window + 1), 1, labels=True, descriptor="upright", min_area=_MIN_AREA)
+    regions = measure_regions(
+        sheet * (window + 1), 1, labels=True, descriptor="upright", min_area=_MIN_AREA
+    )
     kept = regions.region - 1
     columns = np.bincount(window, sheet.any(axis=0))
     return _placed(regions, regions.box + np.outer(shift[kept], (1, 0, 1, 0)), columns[kept])
@@ -110,7 +112,9 @@ def recut(ink: np.ndarray, settled: np.ndarray) -> list[Candidates]:
 
 
 @compiled
-def best_tiling(boxes: np.ndarray, gains: np.ndarray, switches: np.ndarray) -> list[tuple[int, int]]:
+def best_tiling(
+    boxes: np.ndarray, gains: np.ndarray, switches: np.ndarray
+) -> list[tuple[int, int]]:
     """Choose pieces that hardly overlap, and a kind for each, for the greatest total gain.
 
     Parameters

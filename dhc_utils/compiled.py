@@ -1,15 +1,17 @@
 """How the pixel loops are compiled, and two machine operations that Numba has no name for."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-import numba
+import numba.extending
 from llvmlite import ir
-from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 BLOCK = 64
+# Callers leave out the first argument, which the decorator's own annotations do not allow for.
+intrinsic: Callable[..., Callable[..., int]] = cast(Any, numba.extending.intrinsic)
 
 
 def compiled(function: Function, **options: Any) -> Function:
@@ -19,10 +21,8 @@ def compiled(function: Function, **options: Any) -> Function:
     calls one from another stage: stages are joined in Python.
     """
     kernel = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    try:
+    with suppress(RuntimeError):  # neither the install nor the home folder can be written
         kernel.enable_caching()
-    except RuntimeError:  # neither the install nor the home folder can be written
-        pass
     return cast(Function, kernel)
 
 

@@ -27,7 +27,9 @@ class Samples(NamedTuple):
     def select(self, chosen: np.ndarray) -> "Samples":
         """Return the samples at some indices, or where a bool array is true."""
         indices = np.arange(len(self.items))[chosen]
-        return Samples([self.items[i] for i in indices], self.classes[indices], self.photos[indices])
+        return Samples(
+            [self.items[i] for i in indices], self.classes[indices], self.photos[indices]
+        )
 
     def spread(self, classes: str, count: int) -> "Samples":
         """Return up to `count` samples of each class, evenly spaced through the photos."""

@@ -78,7 +78,7 @@ class DistanceHistogram(_ShapeTransformer):
 
 
 class HarmonicHistogram(_ShapeTransformer):
-    """This project's descriptor, `harmonic_histogram`. Compare rows by Euclidean distance, unscaled.
+    """This project's `harmonic_histogram`. Compare rows by Euclidean distance, unscaled.
 
     Parameters
     ----------

@@ -15,7 +15,7 @@ OUTPUT_MARKER = ".dhc-output"
 
 def shape_files(paths: Iterable[FilePath]) -> Iterator[str]:
     """Yield the given files, and the images and outline tables under the given folders, sorted."""
-    for path in map(os.fspath, paths):
+    for path in [os.fspath(path) for path in paths]:
         if os.path.isdir(path):
             yield from _walk(path, frozenset())
         else:

@@ -343,7 +343,9 @@ def _loop_around_centroid(points: np.ndarray, reach: float) -> np.ndarray:
     channels = np.empty((len(FACINGS) * RINGS, count), np.float32)
     for channel in range(len(channels)):
         for point in range(count):
-            channels[channel, point] = facings[channel // RINGS, point] * rings[channel % RINGS, point]
+            channels[channel, point] = (
+                facings[channel // RINGS, point] * rings[channel % RINGS, point]
+            )
     return _mean_products(channels, waves)
 
 
@@ -414,6 +416,8 @@ def _add_outline_blocks(points: np.ndarray, weight: float, row: np.ndarray) -> N
     for scale in range(SCALES - SCALE_GAP):
         joint = _mean_products(binned[scale], binned[scale + SCALE_GAP])
         for cell in range(BINS * BINS):
-            row[_BENDS_END + scale * BINS * BINS + cell] += weight * joint[cell // BINS, cell % BINS]
+            row[_BENDS_END + scale * BINS * BINS + cell] += (
+                weight * joint[cell // BINS, cell % BINS]
+            )
     widths = _soft_bins(_widths(points), 0.0, 0.7, BINS)
     _add_magnitudes(_mean_products(widths, _WIDTH_WAVES), weight, row[_PAIRS_END:])

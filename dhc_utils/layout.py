@@ -165,7 +165,9 @@ def find_labels(photo: np.ndarray, heights: tuple[int, int] = (16, 64)) -> np.nd
         size = np.median(block[:, 3] - block[:, 1])
         low, high = block[:, :2].min(axis=0), block[:, 2:].max(axis=0)
         if len(block) >= 4 and high[0] - low[0] > 0.7 * (high[1] - low[1]):
-            found.append(np.r_[np.maximum(low - size / 3, 0), np.minimum(high + size / 3, grey.shape[::-1])])
+            found.append(
+                np.r_[np.maximum(low - size / 3, 0), np.minimum(high + size / 3, grey.shape[::-1])]
+            )
     return np.array(sorted(found, key=tuple), int).reshape(-1, 4)
 
 

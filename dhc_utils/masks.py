@@ -49,7 +49,11 @@ class Segmenter:
         """Return the mask, its polarity, and the area under which a region is only noise."""
         if picture.ndim == 3 and picture.shape[2] == 4:
             opaque = picture[..., 3] > picture[..., 3].max() / 2
-            if self.foreground == "auto" and self.threshold is None and _is_cut_out(picture, opaque):
+            if (
+                self.foreground == "auto"
+                and self.threshold is None
+                and _is_cut_out(picture, opaque)
+            ):
                 return opaque, "opaque", 0
             page = 0 if self.foreground == "light" else picture.max()
             picture = np.where(opaque[..., None], picture[..., :3], page).astype(picture.dtype)

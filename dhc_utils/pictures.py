@@ -10,9 +10,8 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 FilePath: TypeAlias = str | os.PathLike[str]
 
 TIFF_SUFFIXES = (".tif", ".tiff")
-SUFFIXES = TIFF_SUFFIXES + tuple(
-    ".png .jpg .jpeg .jfif .mpo .gif .bmp .webp .avif .jp2 .pbm .pgm .ppm .pnm .tga".split()
-)
+SUFFIXES = (*TIFF_SUFFIXES, ".png", ".jpg", ".jpeg", ".jfif", ".mpo", ".gif", ".bmp", ".webp",
+            ".avif", ".jp2", ".pbm", ".pgm", ".ppm", ".pnm", ".tga")  # fmt: skip
 # Known as pictures so that they are refused by name, not skipped in silence.
 UNREADABLE_SUFFIXES = (".heic", ".heif", ".svg", ".dng", ".cr2", ".nef")
 MAX_PIXELS = 250_000_000
@@ -89,7 +88,7 @@ def _read_deep_tiff(path: FilePath, ids: bool) -> np.ndarray | None:
 
     with tifffile.TiffFile(path) as tiff:
         page = tiff.pages.first
-        pages = sum(not other.keyframe.is_reduced for other in tiff.pages)
+        pages = sum(not getattr(other, "is_reduced", False) for other in tiff.pages)
         planes = page.samplesperpixel if page.photometric < 2 and page.samplesperpixel > 2 else 1
         _check_extent(max(pages, planes, page.imagedepth), page.imagewidth * page.imagelength)
         if page.dtype in (np.uint8, np.bool_) or page.photometric > tifffile.PHOTOMETRIC.RGB:

@@ -34,10 +34,11 @@ _SIGNS = (
     "https://github.com/johpetsc/traffic-sign-recognition",
     "f098728eb1693ec9b0a92d889a9e5dae8cecca93",
 )
-_SIGN_CLASSES = """do_not_enter left left_obstacle priority_road right right_obstacle roundabout
-    stop straight straight_left straight_right yield""".split()
-_SCENES = """1 39 40 46 83 116 149 169 185 195 200 204 205 206 209 214 236 251 256 283 417 426 494
-    501 516 612 755 784 813 820""".split()
+_SIGN_CLASSES = ("do_not_enter", "left", "left_obstacle", "priority_road", "right",
+                 "right_obstacle", "roundabout", "stop", "straight", "straight_left",
+                 "straight_right", "yield")  # fmt: skip
+_SCENES = (1, 39, 40, 46, 83, 116, 149, 169, 185, 195, 200, 204, 205, 206, 209, 214, 236, 251, 256,
+           283, 417, 426, 494, 501, 516, 612, 755, 784, 813, 820)  # fmt: skip
 
 SETS = {
     "mpeg7": PublicSet(

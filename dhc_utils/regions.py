@@ -90,7 +90,7 @@ class Regions:
         return mask
 
     def paint(self, values: ArrayLike, background: float = 0) -> np.ndarray:
-        """Return an image in which each region has its value, from (K,) numbers or (K, 3) colours."""
+        """Return an image with each region in its value, from (K,) numbers or (K, 3) colours."""
         values = np.asarray(values)
         image = np.full((*self.image_shape, *values.shape[1:]), background, values.dtype)
         for index, value in enumerate(values):

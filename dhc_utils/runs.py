@@ -196,7 +196,8 @@ def _group(spans: np.ndarray, region_of: np.ndarray, count: int) -> tuple[np.nda
     for region in range(count):
         slots[region + 1] += slots[region]
     grouped = np.empty((len(spans), 3), np.int32)
-    for run, region in enumerate(region_of):
+    for run in range(len(spans)):
+        region = int(region_of[run])
         _copy_span(spans, run, grouped, slots[region])
         slots[region] += 1
     return grouped, _summarise(grouped, slots[:count])

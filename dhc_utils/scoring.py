@@ -128,7 +128,9 @@ def benchmark(
     """
     rows = {}
     for name, descriptor in descriptors.items():
-        transformer, metric = descriptor if isinstance(descriptor, tuple) else (descriptor, "euclidean")
+        transformer, metric = (
+            descriptor if isinstance(descriptor, tuple) else (descriptor, "euclidean")
+        )
         transformer = clone(transformer).fit(shapes)
         transformer.transform(shapes[:1])  # loads compiled code before the clock starts
         start = time.perf_counter()

@@ -69,17 +69,19 @@ def _spread(grid: np.ndarray, extreme: np.ufunc) -> np.ndarray:
 
 
 def find_signs(photo: np.ndarray, min_size: int = 28) -> np.ndarray:
-    """Return (K, 4) boxes x0, y0, x1, y1 of the squarish, strongly red or blue patches of a photo."""
-    red, green, blue = np.moveaxis(ndimage.uniform_filter(photo[..., :3].astype(float), (3, 3, 1)), 2, 0)
+    """Return (K, 4) boxes x0, y0, x1, y1 of a photo's squarish red or blue patches."""
+    red, green, blue = np.moveaxis(
+        ndimage.uniform_filter(photo[..., :3].astype(float), (3, 3, 1)), 2, 0
+    )
     total = red + green + blue + 30
     boxes = []
     for colour in ((red - np.maximum(green, blue)) / total > 0.07, (blue - red) / total > 0.16):
         patches, _ = ndimage.label(colour)
         for patch, (rows, columns) in enumerate(ndimage.find_objects(patches), start=1):
             height, width = rows.stop - rows.start, columns.stop - columns.start
-            if min(height, width) >= max(min_size, 0.7 * max(height, width)):
-                if ndimage.binary_fill_holes(patches[rows, columns] == patch).mean() > 0.4:
-                    boxes.append((columns.start, rows.start, columns.stop, rows.stop))
+            squarish = min(height, width) >= max(min_size, 0.7 * max(height, width))
+            if squarish and ndimage.binary_fill_holes(patches[rows, columns] == patch).mean() > 0.4:
+                boxes.append((columns.start, rows.start, columns.stop, rows.stop))
     return np.array(boxes, int).reshape(-1, 4)
 
 

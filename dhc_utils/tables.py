@@ -52,10 +52,10 @@ def table_kind(path: Path) -> str | None:
     with open(path, encoding="utf-8-sig", errors="replace") as handle:
         lines = handle.read(1 << 16).replace("\0", "").replace("\ufffd", "").split("\n")
     lines = lines[:_HEADER_LINES]
+    if _columns(path, lines, ("region",), ("area", "trusted")) is not None:  # a table of results
+        return None
     if _columns(path, lines, _FILE_HEADERS, _CLASS_HEADERS) is not None:
         return "classes"
-    if _columns(path, lines, ("region",), ("area",)) is not None:  # a table of measurements
-        return None
     return "points" if _point_cells(path, lines) else None
 
 

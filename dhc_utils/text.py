@@ -14,7 +14,16 @@ from sklearn.decomposition import PCA
 from sklearn.utils.validation import check_is_fitted
 
 from . import glyphs
-from .candidates import NOTICEABLE, Candidates, best_tiling, inks, recut, unexplained, whole_regions, windows
+from .candidates import (
+    NOTICEABLE,
+    Candidates,
+    best_tiling,
+    inks,
+    recut,
+    unexplained,
+    whole_regions,
+    windows,
+)
 from .layout import HEIGHT, MARGIN, find_lines, label_regions, straighten
 from .segmentation import text_grey
 
@@ -106,7 +115,7 @@ class TextReader(BaseEstimator):
         return [self._spell(self.read(image)) for image in images]
 
     def read(self, image: np.ndarray) -> list[Character]:
-        """Return one crop's characters in reading order, with boxes x0, y0, x1, y1 in its pixels."""
+        """Return one crop's characters in reading order, with their boxes x0, y0, x1, y1."""
         check_is_fitted(self, "examples_")
         found: list[Character] = []
         for strip, matrix in _strips(image):
@@ -123,20 +132,27 @@ class TextReader(BaseEstimator):
         centred = pieces.features - self.projection_.mean_
         products = (centred @ self.projection_.components_.T).astype(np.float32) @ self.examples_.T
         nearest = np.minimum.reduceat(self.norms_ - 2 * products, self.first_example_, axis=1)
-        return np.sqrt(np.abs(nearest + (centred**2).sum(axis=1, keepdims=True))) / self.max_distance
+        return (
+            np.sqrt(np.abs(nearest + (centred**2).sum(axis=1, keepdims=True))) / self.max_distance
+        )
 
     def _read_line(self, strip: np.ndarray) -> list[tuple[str, np.ndarray, float]]:
         usual, lenient, strict = inks(strip)
         pieces = whole_regions(usual)
         distances = self._distances(pieces)
         chosen = self._choose(pieces, distances)
-        settled = pieces.boxes[[piece for piece, name in chosen if distances[piece, name] < _SETTLED]]
+        settled = pieces.boxes[
+            [piece for piece, name in chosen if distances[piece, name] < _SETTLED]
+        ]
         if unexplained(lenient, settled).sum() >= NOTICEABLE:
             whole = [whole_regions(lenient), whole_regions(strict)]
             cut = [part for ink in (usual, lenient, strict) for part in recut(ink, settled)]
             extra = self._distances(Candidates.joined(whole + cut))
             extra[sum(len(part.boxes) for part in whole) :] += _CUT_COST
-            pieces, distances = Candidates.joined([pieces, *whole, *cut]), np.vstack([distances, extra])
+            pieces, distances = (
+                Candidates.joined([pieces, *whole, *cut]),
+                np.vstack([distances, extra]),
+            )
             chosen = self._choose(pieces, distances)
         read = []
         for piece, name in chosen:
@@ -205,7 +221,13 @@ def _slanted(strip: np.ndarray, slant: float) -> np.ndarray:
     shear = (1, slant, -slant * len(strip) / 2, 0, 1, 0)
     image = Image.fromarray(strip)
     return np.asarray(
-        image.transform(image.size, Image.Transform.AFFINE, shear, Image.Resampling.BILINEAR, fillcolor=int(strip.max()))
+        image.transform(
+            image.size,
+            Image.Transform.AFFINE,
+            shear,
+            Image.Resampling.BILINEAR,
+            fillcolor=int(strip.max()),
+        )
     )
 
 
@@ -247,6 +269,13 @@ def _switch_costs(texts: Iterable[str]) -> np.ndarray:
     return costs
 
 
-def _box_in_picture(box: np.ndarray, matrix: np.ndarray, shape: tuple[int, ...]) -> tuple[int, int, int, int]:
-    x, y = (matrix[:, :2] @ box[[[0, 2, 0, 2], [1, 1, 3, 3]],] + matrix[:, 2:]).round().astype(int).tolist()
+def _box_in_picture(
+    box: np.ndarray, matrix: np.ndarray, shape: tuple[int, ...]
+) -> tuple[int, int, int, int]:
+    x, y = (
+        (matrix[:, :2] @ box[[[0, 2, 0, 2], [1, 1, 3, 3]],] + matrix[:, 2:])
+        .round()
+        .astype(int)
+        .tolist()
+    )
     return max(min(x), 0), max(min(y), 0), min(max(x), shape[1]), min(max(y), shape[0])

@@ -24,7 +24,9 @@ def letter_f():
 
 def blob(seed, count=400):
     rng, turn = np.random.default_rng(seed), np.linspace(0, 2 * np.pi, count, endpoint=False)
-    radius = 1 + sum(rng.uniform(0, 0.15) * np.cos(h * turn + rng.uniform(0, 7)) for h in range(2, 7))
+    radius = 1 + sum(
+        rng.uniform(0, 0.15) * np.cos(h * turn + rng.uniform(0, 7)) for h in range(2, 7)
+    )
     return np.column_stack([radius * np.cos(turn), radius * np.sin(turn)])
 
 

@@ -38,7 +38,9 @@ WRITERS = {
     "deep.tif": lambda path: tifffile.imwrite(path, (~F).astype("u2") * 900, compression="lzw"),
     "float.tif": lambda path: tifffile.imwrite(path, np.where(F, -0.5, 0.25)),
     "white0.tif": lambda path: tifffile.imwrite(path, F.astype("u2") * 65535, photometric=0),
-    "alpha.png": lambda path: Image.merge("LA", [DARK_F.point([0] * 256), ImageOps.invert(DARK_F)]).save(path),
+    "alpha.png": lambda path: Image.merge(
+        "LA", [DARK_F.point([0] * 256), ImageOps.invert(DARK_F)]
+    ).save(path),
     "palette.png": palette,
     "palette.gif": palette,
     "turned.jpg": turned,

@@ -1,0 +1,27 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    # Debian packages Chromium and Tesseract, which .ci/run installs.
+    container: python:3.11-bookworm
+    timeout-minutes: 60
+    env:
+      DHC_DATA: /dhc-data
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/cache@v4
+        with:
+          path: ${{ env.DHC_DATA }}
+          key: public-sets-${{ hashFiles('dhc_utils/public_sets.py') }}
+      - run: make .venv/.installed
+      - run: .venv/bin/dhc fetch
+      - run: .ci/run

@@ -1,0 +1,42 @@
+# The same libraries as pyproject.toml with all its extras; a test keeps the two lists equal.
+name: dhc
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - pip
+  - click>=8.2
+  - imagecodecs>=2024.1.1
+  - ipykernel>=6.29
+  - ipywidgets>=8.1
+  - joblib>=1.5
+  - matplotlib-base>=3.10
+  - nbconvert-core>=7.16
+  - numba>=0.62
+  - numpy>=2.0
+  - pandas>=2.2
+  - papermill>=2.6
+  - pillow>=11.0
+  - platformdirs>=4.0
+  - scikit-image>=0.26
+  - scikit-learn>=1.7
+  - scipy>=1.15
+  - tifffile>=2024.8.10
+  - tqdm>=4.66
+  - jupyterlab>=4.2
+  - distributed>=2025.1
+  - mahotas>=1.4
+  - py-opencv>=4.10
+  - pyefd>=1.6
+  - python-build>=1.2
+  - hatchling>=1.27
+  - hypothesis>=6.100
+  - mypy>=1.15
+  - nbval>=0.11
+  - pytest>=8.3
+  - pytest-xdist>=3.6
+  - ruff>=0.12
+  - pip:
+      - playwright>=1.49
+      - --editable .
