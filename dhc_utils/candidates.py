@@ -8,10 +8,7 @@ from scipy.ndimage import minimum_filter1d
 from .compiled import compiled
 from .layout import HEIGHT, MARGIN
 from .regions import Regions, measure_regions
-from .segmentation import threshold_levels
 
-# The usual threshold, a lenient one that mends faded strokes, a strict one that parts neighbours.
-LEVELS = (0.5, 0.25, 0.7)
 _MIN_AREA = 12
 # Less ink than this, in pixels of a strip, is not worth a second look.
 NOTICEABLE = 30
@@ -38,11 +35,6 @@ class Candidates:
 def _placed(regions: Regions, boxes: np.ndarray, columns: np.ndarray) -> Candidates:
     """Add the top and bottom within the line, which tell a full stop from a blot and o from O."""
     return Candidates(boxes, np.hstack([regions.features, _PLACE_WEIGHT * boxes[:, 1::2]]), columns)
-
-
-def inks(strip: np.ndarray, levels: tuple[float, ...] = LEVELS) -> list[np.ndarray]:
-    """Return a strip's mask at each level."""
-    return threshold_levels(strip, 40, levels)
 
 
 def whole_regions(ink: np.ndarray) -> Candidates:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from statistics import median
 
 import numpy as np
-from PIL import Image
 from scipy import ndimage
 
+from .compiled import compiled
 from .regions import Regions, measure_regions
 from .segmentation import text_grey, threshold_text
 
@@ -109,13 +109,32 @@ def straighten(grey: np.ndarray, regions: Regions, line: Line) -> tuple[np.ndarr
     down = np.array([-along[1], along[0]])
     origin = (left, line.intercept + line.slope * left) - (MARGIN + HEIGHT / 2) * down
     matrix = np.column_stack([along, down, origin])
-    # Edges are continued outwards, so that a label's rim stays too tall to be a character.
-    pad = int(line.height) + 2
-    padded = Image.fromarray(np.pad(grey, pad, mode="edge"))
-    coefficients = (matrix + np.array([0, 0, pad])).ravel().tolist()
-    size = (8 * int((right - left) / along[0] / 8 + 1), HEIGHT + 2 * MARGIN)
-    strip = padded.transform(size, Image.Transform.AFFINE, coefficients, Image.Resampling.BILINEAR)
-    return np.asarray(strip), matrix
+    width = 8 * int((right - left) / along[0] / 8 + 1)
+    return warp(grey, matrix, width, HEIGHT + 2 * MARGIN), matrix
+
+
+@compiled
+def warp(grey: np.ndarray, matrix: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Sample a picture bilinearly at ``matrix @ (x, y, 1)``.
+
+    Edges are continued outwards, so that a label's rim stays too tall to be a character. Pillow
+    cannot do that, and SciPy takes longer than all the rest of reading.
+    """
+    strip = np.empty((height, width), np.uint8)
+    last_y, last_x = grey.shape[0] - 1, grey.shape[1] - 1
+    for row in range(height):
+        x0 = matrix[0, 1] * (row + 0.5) + matrix[0, 2] + (matrix[0, 0] - 1) / 2
+        y0 = matrix[1, 1] * (row + 0.5) + matrix[1, 2] + (matrix[1, 0] - 1) / 2
+        for column in range(width):
+            # In 256ths of a pixel, so that the rest is whole numbers.
+            x = min(max(int(256 * (x0 + matrix[0, 0] * column)), 0), 256 * last_x)
+            y = min(max(int(256 * (y0 + matrix[1, 0] * column)), 0), 256 * last_y)
+            left, right, top, bottom = x >> 8, (x + 255) >> 8, y >> 8, (y + 255) >> 8
+            x, y = x & 255, y & 255
+            upper = grey[top, left] * (256 - x) + grey[top, right] * x
+            lower = grey[bottom, left] * (256 - x) + grey[bottom, right] * x
+            strip[row, column] = (upper * (256 - y) + lower * y + 32768) >> 16
+    return strip
 
 
 def pair_characters(crop: np.ndarray, text: str) -> list[tuple[str, np.ndarray]] | None:

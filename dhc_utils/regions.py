@@ -1,6 +1,7 @@
 """Measure every region of a scene at once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -33,8 +34,6 @@ class Regions:
     ----------
     region : (K,) int
         A label image's ids; for a mask, 1, 2, ... in reading order, as `skimage.measure.label`.
-    histogram : (K, n_bins) float
-        The paper's descriptor.
     features : (K, D) float
         The descriptor that `descriptor` names.
     n_left_out : int
@@ -42,18 +41,25 @@ class Regions:
     """
 
     region: np.ndarray
-    histogram: np.ndarray
     features: np.ndarray
     descriptor: str
     n_left_out: int
     image_shape: tuple[int, ...]
     runs: Runs
+    binning: tuple[int, str, bool]
 
     def __len__(self) -> int:
         return len(self.region)
 
     def __repr__(self) -> str:
         return f"Regions({len(self)} measured, {self.n_left_out} left out)"
+
+    @cached_property
+    def histogram(self) -> np.ndarray:
+        """(K, n_bins) the paper's descriptor, whatever `features` holds."""
+        if self.descriptor == "histogram":
+            return self.features
+        return region_histograms(self.runs, *self.binning)
 
     @property
     def area(self) -> np.ndarray:
@@ -107,7 +113,7 @@ class Regions:
         """Return a table with one row per region: position, size and `features`."""
         import pandas as pd
 
-        names = descriptor_columns(self.descriptor, self.histogram.shape[1])
+        names = descriptor_columns(self.descriptor, self.binning[0])
         basics = pd.DataFrame({column: getattr(self, column) for column in COLUMNS})
         return pd.concat([basics, pd.DataFrame(self.features, columns=names)], axis=1)
 
@@ -155,7 +161,9 @@ def measure_regions(
     n_left_out = len(ids) - int(np.count_nonzero(large))
     if n_left_out:
         runs, ids = Runs(runs.spans, runs.regions[large]), ids[large]
-    histogram = features = region_histograms(runs, n_bins, border, soft)
-    if descriptor != "histogram":
+    binning = (n_bins, border, soft)
+    if descriptor == "histogram":
+        features = region_histograms(runs, *binning)
+    else:
         features = region_harmonics(trace(runs), upright=descriptor == "upright")
-    return Regions(ids, histogram, features, descriptor, n_left_out, image.shape, runs)
+    return Regions(ids, features, descriptor, n_left_out, image.shape, runs, binning)

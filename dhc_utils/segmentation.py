@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image
 from scipy import ndimage
 from skimage.filters import threshold_otsu
 
+from .compiled import compiled
 from .pictures import to_grey
 
 SIGN_SIZE = 96
@@ -43,29 +43,60 @@ def threshold_text(image: np.ndarray, window: int = 40, level: float = 0.5) -> n
 
 def threshold_levels(image: np.ndarray, window: int, levels: Sequence[float]) -> list[np.ndarray]:
     """Return `threshold_text` for several levels, estimating paper and ink once."""
-    grey = text_grey(image)
+    grey, cell = np.ascontiguousarray(text_grey(image)).view(), max(1, round(window / 5))
+    grey.setflags(write=False)  # one compiled version then serves read-only input too
+    paper, depth = _paper_and_depth(grey, cell)
+    return [_darker_than(grey, cell, (paper - level * depth).astype(np.uint8)) for level in levels]
+
+
+@compiled
+def _paper_and_depth(grey: np.ndarray, cell: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the paper's tone around each square cell, and how much darker the ink is."""
     height, width = grey.shape
-    cell = max(1, round(window / 5))
-    if height % cell or width % cell:
-        grey = np.pad(grey, ((0, -height % cell), (0, -width % cell)), mode="edge")
-    bands = grey.reshape(-1, cell, grey.shape[1])
-    darkest = np.ascontiguousarray(bands.min(axis=1).T).reshape(-1, cell, len(bands)).min(axis=1).T
-    means = np.asarray(Image.fromarray(grey).reduce(cell))
-    paper = _spread(_spread(means, np.maximum), np.maximum).astype(np.float32)
+    rows, columns = -(-height // cell), -(-width // cell)
+    means, darkest = np.empty((rows, columns), np.int32), np.empty((rows, columns), np.int32)
+    sums, lows = np.empty(width, np.int32), np.empty(width, np.uint8)
+    for row in range(rows):
+        band = grey[row * cell : (row + 1) * cell]
+        sums[:], lows[:] = 0, 255
+        for y in range(len(band)):
+            for x in range(width):
+                sums[x], lows[x] = sums[x] + band[y, x], min(lows[x], band[y, x])
+        for column in range(columns):
+            total, low, left, right = 0, 255, column * cell, min((column + 1) * cell, width)
+            for x in range(left, right):
+                total, low = total + sums[x], min(low, lows[x])
+            means[row, column] = total / (len(band) * (right - left)) + 0.5
+            darkest[row, column] = -low
+    paper = _spread(_spread(means))
     # Ink counts as at least 30% darker than paper, so that bare paper's noise stays paper.
-    depth = np.maximum(paper - _spread(darkest, np.minimum), 0.3 * paper)
-    limits = (np.repeat((paper - level * depth).astype(np.uint8), cell, axis=1) for level in levels)
-    return [(bands < limit[:, None]).reshape(grey.shape)[:height, :width] for limit in limits]
+    return paper, np.maximum(paper + _spread(darkest), 0.3 * paper)
 
 
-def _spread(grid: np.ndarray, extreme: np.ufunc) -> np.ndarray:
-    """Return the extreme of each 3 x 3 neighbourhood."""
-    for _ in range(2):
-        source, grid = grid, grid.copy(order="K")
-        extreme(grid[1:], source[:-1], out=grid[1:])
-        extreme(grid[:-1], source[1:], out=grid[:-1])
-        grid = grid.T
-    return grid
+@compiled
+def _spread(grid: np.ndarray) -> np.ndarray:
+    """Return the maximum of each 3 x 3 neighbourhood."""
+    spread, tallest = np.empty_like(grid), np.empty(grid.shape[1] + 2, grid.dtype)
+    for row in range(len(grid)):
+        above, below = grid[max(row - 1, 0)], grid[min(row + 1, len(grid) - 1)]
+        for x in range(grid.shape[1]):
+            tallest[x + 1] = max(above[x], grid[row, x], below[x])
+        tallest[0], tallest[-1] = tallest[1], tallest[-2]
+        for x in range(grid.shape[1]):
+            spread[row, x] = max(tallest[x], tallest[x + 1], tallest[x + 2])
+    return spread
+
+
+@compiled
+def _darker_than(grey: np.ndarray, cell: int, limits: np.ndarray) -> np.ndarray:
+    ink, limit = np.empty(grey.shape, np.bool_), np.empty(limits.shape[1] * cell, np.uint8)
+    for y in range(len(grey)):
+        if y % cell == 0:
+            for column in range(limits.shape[1]):
+                limit[column * cell : (column + 1) * cell] = limits[y // cell, column]
+        for x in range(grey.shape[1]):
+            ink[y, x] = grey[y, x] < limit[x]
+    return ink
 
 
 def find_signs(photo: np.ndarray, min_size: int = 28) -> np.ndarray:

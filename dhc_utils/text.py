@@ -18,14 +18,13 @@ from .candidates import (
     NOTICEABLE,
     Candidates,
     best_tiling,
-    inks,
     recut,
     unexplained,
     whole_regions,
     windows,
 )
-from .layout import HEIGHT, MARGIN, find_lines, label_regions, straighten
-from .segmentation import text_grey
+from .layout import HEIGHT, MARGIN, find_lines, label_regions, straighten, warp
+from .segmentation import text_grey, threshold_levels, threshold_text
 
 DIGIT, LETTER, OTHER = range(3)
 # A piece this near an example, as a share of max_distance, is not cut or joined any further.
@@ -33,6 +32,8 @@ _SETTLED = 0.6
 _CUT_COST = 0.05
 # Examples are also learned leaning either way, as print looks when seen from the side.
 _SLANTS = (0, -0.15, 0.15)
+# Window and level: a lenient threshold mends faded strokes, a strict one parts neighbours.
+_USUAL, _LENIENT, _STRICT = (40, 0.5), (20, 0.25), (10, 0.65)
 _TRAINING_LEVELS = (0.25, 0.37, 0.5, 0.6, 0.7)
 
 
@@ -99,11 +100,14 @@ class TextReader(BaseEstimator):
             for name in _alphabet("".join(texts)):
                 names += [name] * len(_drawn_examples(name))
                 features += list(_drawn_examples(name))
+        self.projection_ = PCA(min(48, len(names)), svd_solver="covariance_eigh").fit(features)
         order = np.argsort(names, kind="stable")
         self.classes_, self.first_example_ = np.unique(np.array(names)[order], return_index=True)
-        self.projection_ = PCA(min(48, len(names)), svd_solver="covariance_eigh").fit(features)
-        self.examples_ = self.projection_.transform(features)[order].astype(np.float32)
-        self.norms_ = (self.examples_**2).sum(axis=1)
+        examples = self.projection_.transform(features)[order].T
+        # With a last row of squared lengths, one product gives distances but for a constant.
+        self.examples_ = np.vstack([-2 * examples, (examples**2).sum(axis=0)]).astype(
+            np.float32, "C"
+        )
         self.kinds_ = np.array([_kind(name) for name in self.classes_])
         self.switches_ = _switch_costs(texts)
         self.has_spaces_ = any(" " in row.strip() for text in texts for row in text.splitlines())
@@ -121,23 +125,24 @@ class TextReader(BaseEstimator):
         for strip, matrix in _strips(image):
             line = found[-1].line + 1 if found else 0
             for name, box, confidence in self._read_line(strip):
-                x0, y0, x1, y1 = _box_in_picture(box, matrix, image.shape)
+                x0, y0, x1, y1 = _box_in_picture(box, matrix.tolist(), np.shape(image))
                 # A thin stroke against the crop's side is the label's rim, not an I.
-                if box[2] - box[0] > 0.5 * HEIGHT or 1 < x0 < x1 < image.shape[1] - 1:
+                if box[2] - box[0] > 0.5 * HEIGHT or 1 < x0 < x1 < np.shape(image)[1] - 1:
                     found.append(Character(name, line, (x0, y0, x1, y1), confidence))
         return found
 
     def _distances(self, pieces: Candidates) -> np.ndarray:
         """Return each piece's distance to the nearest example of each class, over max_distance."""
         centred = pieces.features - self.projection_.mean_
-        products = (centred @ self.projection_.components_.T).astype(np.float32) @ self.examples_.T
-        nearest = np.minimum.reduceat(self.norms_ - 2 * products, self.first_example_, axis=1)
+        queries = np.ones((len(centred), len(self.examples_)), np.float32)
+        queries[:, :-1] = centred @ self.projection_.components_.T
+        nearest = np.minimum.reduceat(queries @ self.examples_, self.first_example_, axis=1)
         return (
             np.sqrt(np.abs(nearest + (centred**2).sum(axis=1, keepdims=True))) / self.max_distance
         )
 
-    def _read_line(self, strip: np.ndarray) -> list[tuple[str, np.ndarray, float]]:
-        usual, lenient, strict = inks(strip)
+    def _read_line(self, strip: np.ndarray) -> list[tuple[str, list[int], float]]:
+        usual, lenient = (threshold_text(strip, *ink) for ink in (_USUAL, _LENIENT))
         pieces = whole_regions(usual)
         distances = self._distances(pieces)
         chosen = self._choose(pieces, distances)
@@ -145,6 +150,7 @@ class TextReader(BaseEstimator):
             [piece for piece, name in chosen if distances[piece, name] < _SETTLED]
         ]
         if unexplained(lenient, settled).sum() >= NOTICEABLE:
+            strict = threshold_text(strip, *_STRICT)
             whole = [whole_regions(lenient), whole_regions(strict)]
             cut = [part for ink in (usual, lenient, strict) for part in recut(ink, settled)]
             extra = self._distances(Candidates.joined(whole + cut))
@@ -159,7 +165,7 @@ class TextReader(BaseEstimator):
             rivals = distances[piece].tolist()
             own, rivals[name] = rivals[name], 1
             confidence = max(0.0, 1 - own / max(min(rivals), 1e-9))
-            read.append((str(self.classes_[name]), pieces.boxes[piece], confidence))
+            read.append((str(self.classes_[name]), pieces.boxes[piece].tolist(), confidence))
         return read
 
     def _choose(self, pieces: Candidates, distances: np.ndarray) -> list[tuple[int, int]]:
@@ -200,7 +206,7 @@ def _examples(strips: list[np.ndarray], rows: list[str]) -> Iterator[tuple[str, 
     two must agree on where the pieces are.
     """
     for (strip, row), slant in product(zip(strips, rows, strict=True), _SLANTS):
-        found = map(whole_regions, inks(_slanted(strip, slant), _TRAINING_LEVELS))
+        found = map(whole_regions, threshold_levels(_slanted(strip, slant), 20, _TRAINING_LEVELS))
         must_be_tall = np.array([name.isdigit() or name.isupper() for name in row])
         matching = [
             pieces
@@ -218,17 +224,8 @@ def _examples(strips: list[np.ndarray], rows: list[str]) -> Iterator[tuple[str, 
 
 
 def _slanted(strip: np.ndarray, slant: float) -> np.ndarray:
-    shear = (1, slant, -slant * len(strip) / 2, 0, 1, 0)
-    image = Image.fromarray(strip)
-    return np.asarray(
-        image.transform(
-            image.size,
-            Image.Transform.AFFINE,
-            shear,
-            Image.Resampling.BILINEAR,
-            fillcolor=int(strip.max()),
-        )
-    )
+    shear = np.array([[1.0, slant, -slant * len(strip) / 2], [0, 1, 0]])
+    return warp(strip, shear, *strip.shape[::-1])
 
 
 def _alphabet(seen: str) -> list[str]:
@@ -270,12 +267,9 @@ def _switch_costs(texts: Iterable[str]) -> np.ndarray:
 
 
 def _box_in_picture(
-    box: np.ndarray, matrix: np.ndarray, shape: tuple[int, ...]
+    box: list[int], matrix: list[list[float]], shape: tuple[int, ...]
 ) -> tuple[int, int, int, int]:
-    x, y = (
-        (matrix[:, :2] @ box[[[0, 2, 0, 2], [1, 1, 3, 3]],] + matrix[:, 2:])
-        .round()
-        .astype(int)
-        .tolist()
-    )
-    return max(min(x), 0), max(min(y), 0), min(max(x), shape[1]), min(max(y), shape[0])
+    x0, y0, x1, y1 = box
+    corners = ((x0, y0), (x1, y0), (x0, y1), (x1, y1))
+    xs, ys = ([round(a * x + b * y + c) for x, y in corners] for a, b, c in matrix)
+    return max(min(xs), 0), max(min(ys), 0), min(max(xs), shape[1]), min(max(ys), shape[0])
