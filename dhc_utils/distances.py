@@ -39,8 +39,8 @@ def symmetric_kl(a: ArrayLike, b: ArrayLike, *, floor: float = KL_FLOOR) -> Any:
 def rerank(features: ArrayLike, n_neighbors: int = 15) -> np.ndarray:
     """Return distances that follow the clusters of a whole collection.
 
-    The rows are partly whitened, then each drifts towards its mutual nearest neighbours, three
-    times over. No label is used, but every distance depends on every row, so the result ranks
+    The directions in which neighbours differ are damped and the rows partly whitened; then each
+    drifts towards its mutual nearest neighbours, three times over. No label is used, but every distance depends on every row, so the result ranks
     within this collection only.
 
     Parameters
@@ -55,7 +55,6 @@ def rerank(features: ArrayLike, n_neighbors: int = 15) -> np.ndarray:
     -------
     (n, n) symmetric array with a zero diagonal
     """
-    from scipy.linalg import svd
     from sklearn import config_context
     from sklearn.metrics import pairwise_distances_chunked
     from sklearn.preprocessing import normalize
@@ -69,13 +68,16 @@ def rerank(features: ArrayLike, n_neighbors: int = 15) -> np.ndarray:
     count = len(rows)
     if (rows == rows[0]).all():
         return np.zeros((count, count))
-    scores, spread, _ = svd(rows - rows.mean(axis=0), full_matrices=False)
-    # Strong directions are levelled and weak ones, mostly noise, stay weak.
-    rows = scores * spread / np.sqrt(spread**2 + 0.005 * (spread**2).sum())
+    rows, n_neighbors = rows - rows.mean(axis=0), min(n_neighbors, count // 4)
+    rows /= np.sqrt((rows**2).sum(axis=1).mean())
+    if n_neighbors:
+        # Neighbours mostly share a class, so the ways in which they differ matter least.
+        rows = _damped(rows, rows - _neighbour_walk(rows, n_neighbors) @ rows)
+    rows = _damped(rows, rows)
     # The extra axis keeps few-column input, whose directions say little, from collapsing.
-    rows = normalize(np.c_[rows, np.full(count, 0.1 / np.sqrt(count))])
-    for _ in range(3 if count >= 4 else 0):
-        walk, anchor = _neighbour_walk(rows, min(n_neighbors, count // 4)), rows
+    rows = normalize(np.c_[rows, np.full(count, 0.02 * np.sqrt((rows**2).sum() / count))])
+    for _ in range(3 if n_neighbors else 0):
+        walk, anchor = _neighbour_walk(rows, n_neighbors), rows
         for _ in range(15):
             rows = 0.3 * anchor + 0.7 * (walk @ rows)
         rows = normalize(rows)
@@ -89,6 +91,13 @@ def rerank(features: ArrayLike, n_neighbors: int = 15) -> np.ndarray:
             distances[done:end, done:end] = np.minimum(block[:, done:end], block[:, done:end].T)
             done = end
     return distances
+
+
+def _damped(rows: np.ndarray, changes: np.ndarray) -> np.ndarray:
+    """Shrink rows along the directions in which `changes` are large; weak ones stay as they are."""
+    _, spread, directions = np.linalg.svd(changes, full_matrices=False)
+    slack = 0.005 * (spread**2).sum() + 1e-20
+    return rows + (rows @ directions.T * (np.sqrt(slack / (spread**2 + slack)) - 1)) @ directions
 
 
 def _neighbour_walk(rows: np.ndarray, n_neighbors: int) -> Any:
