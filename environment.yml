@@ -22,6 +22,7 @@ dependencies:
   - scikit-image>=0.26
   - scikit-learn>=1.7
   - scipy>=1.15
+  - threadpoolctl>=3.1
   - tifffile>=2024.8.10
   - tqdm>=4.66
   - jupyterlab>=4.2

@@ -40,8 +40,8 @@ def rerank(features: ArrayLike, n_neighbors: int = 15) -> np.ndarray:
     """Return distances that follow the clusters of a whole collection.
 
     The directions in which neighbours differ are damped and the rows partly whitened; then each
-    drifts towards its mutual nearest neighbours, three times over. No label is used, but every distance depends on every row, so the result ranks
-    within this collection only.
+    drifts towards its mutual nearest neighbours, three times over. No label is used, but every
+    distance depends on every row, so the result ranks within this collection only.
 
     Parameters
     ----------

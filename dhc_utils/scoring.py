@@ -147,6 +147,15 @@ def benchmark(
     return pd.DataFrame.from_dict(rows, orient="index")
 
 
+def by_class(retrieval: Retrieval, classes: ArrayLike) -> pd.DataFrame:
+    """Return the mean `bullseye` and `1-NN` of each class, in sorted order.
+
+    Settings are chosen on the rows ``[::2]`` only.
+    """
+    scores = pd.DataFrame({"bullseye": retrieval.bullseye, "1-NN": retrieval.nearest})
+    return scores.groupby(np.asarray(classes)).mean()
+
+
 def character_errors(truth: str, read: str) -> int:
     """Return the edit distance between the letters and digits of two texts.
 

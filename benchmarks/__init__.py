@@ -1,0 +1,1 @@
+"""Measurements too slow or too variable for the tests. Run: python -m benchmarks"""

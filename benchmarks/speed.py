@@ -1,0 +1,118 @@
+"""Each public function beside its fastest peer, on one core."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+from PIL import Image
+from scipy.ndimage import gaussian_filter
+from scipy.special import rel_entr
+from skimage.data import horse
+from skimage.segmentation import expand_labels
+from sklearn.neighbors import NearestCentroid, NearestNeighbors
+
+import dhc_utils as dhc
+from dhc_utils import datasets, glyphs, peers, results
+from dhc_utils.collection import Collection
+from dhc_utils.distortions import distort
+
+from . import opencv
+from .timing import machine, race
+
+Rows = list[dict[str, Any]]
+
+
+def single_shapes() -> Rows:
+    shapes = {
+        "one 32 px glyph": [glyphs.glyph("S", 32)],
+        "one 1,000 px silhouette": [distort(~horse(), scale=2.5)],
+        "1,400 MPEG-7 masks": datasets.silhouettes("mpeg7").items,
+    }
+    jobs = [
+        ("histogram", dhc.distance_histogram, "OpenCV", opencv.histograms),
+        ("harmonic", dhc.harmonic_histogram, "OpenCV + pyefd", peers.elliptic_fourier),
+    ]
+
+    def every(describe: Any, masks: list[np.ndarray]) -> list[np.ndarray]:
+        return [describe(mask) for mask in masks]
+
+    return [
+        race(f"{job}: {name}", partial(every, ours, masks), peer, partial(every, theirs, masks))
+        for job, ours, peer, theirs in jobs
+        for name, masks in shapes.items()
+    ]
+
+
+def scenes() -> Rows:
+    random = np.random.RandomState(0)
+    crowded = dhc.threshold_text(glyphs.page(750)[0])
+    masks = {
+        "70 characters, 2 MP": dhc.threshold_text(glyphs.page(70)[0]),
+        "750 characters, 2 MP": crowded,
+        "7,500 characters, 20 MP": np.tile(crowded, (5, 2)),
+        "noisy mask, 2 MP": gaussian_filter(random.normal(size=crowded.shape), 2) > 0.1,
+    }
+    seeds = np.zeros(crowded.shape, np.uint16)
+    seeds.flat[random.choice(seeds.size, 2000, replace=False)] = np.arange(1, 2001)
+    cells = expand_labels(seeds, 25)
+    rows = []
+    for descriptor, peer, theirs in (
+        ("histogram", "OpenCV", opencv.histograms),
+        ("harmonic", "OpenCV + pyefd", opencv.fouriers),
+    ):
+        ours = partial(dhc.measure_regions, descriptor=descriptor)
+        for name, mask in masks.items():
+            job = f"{descriptor}: {name}"
+            rows.append(race(job, partial(ours, mask), peer, partial(theirs, mask)))
+        rows.append(
+            race(
+                f"{descriptor}: 2,000 touching cells, 2 MP",
+                partial(ours, cells, labels=True),
+                peer,
+                lambda describe=theirs: [describe(mask) for mask in opencv.label_masks(cells)],
+            )
+        )
+    return rows
+
+
+def wrappers(folder: Path) -> Rows:
+    random = np.random.RandomState(0)
+    grey = glyphs.page(750)[0]
+    png, tif = folder / "mask.png", folder / "labels.tif"
+    Image.fromarray(dhc.threshold_text(grey).astype(np.uint8) * 255).save(png)
+    tifffile.imwrite(tif, (grey // 50).astype(np.uint16), compression="zlib")
+    shapes = [glyphs.glyph(name, 32) for name in glyphs.PAPER_CLASSES] * 20
+    features = random.uniform(size=(100_000, 572))
+    names = np.arange(len(features)).astype(str)
+    collection, index = Collection(names, names, features, names, []), NearestNeighbors()
+    index.fit(features)
+    a, b = random.dirichlet(np.ones(18), (2, 100_000))
+    classes = random.randint(28, size=len(a))
+    jobs = [
+        ("threshold_text: 2 MP", lambda: dhc.threshold_text(grey),
+         "OpenCV", lambda: opencv.threshold(grey)),
+        ("HarmonicHistogram: 560 glyphs", lambda: dhc.HarmonicHistogram().transform(shapes),
+         "OpenCV + pyefd", lambda: peers.each(peers.elliptic_fourier).transform(shapes)),
+        ("DistanceHistogram: 560 glyphs", lambda: dhc.DistanceHistogram().transform(shapes),
+         "OpenCV", lambda: [opencv.histograms(mask) for mask in shapes]),
+        ("read_mask: 2 MP PNG", lambda: dhc.read_mask(png),
+         "Pillow, which it wraps", lambda: np.asarray(Image.open(png)) > 127),
+        ("read_label_image: 2 MP TIFF", lambda: dhc.read_label_image(tif),
+         "tifffile, which it wraps", lambda: tifffile.imread(tif)),
+        ("search among 100,000 shapes", lambda: collection.nearest(features[:1], 5),
+         "scikit-learn, which it wraps", lambda: index.kneighbors(features[:1], 5)),
+        ("symmetric_kl: 100,000 pairs", lambda: dhc.symmetric_kl(a, b),
+         "SciPy", lambda: (rel_entr(a, b) + rel_entr(b, a)).sum(axis=1)),
+        ("NearestMean: 100,000 rows", lambda: dhc.NearestMean().fit(a, classes).predict(b),
+         "scikit-learn", lambda: NearestCentroid().fit(a, classes).predict(b)),
+    ]  # fmt: skip
+    return [race(*job) for job in jobs]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        rows = single_shapes() + scenes() + wrappers(Path(folder))
+    results.save("speed", {"machine": machine(), "rows": rows})
