@@ -26,6 +26,11 @@ def compiled(function: Function, **options: Any) -> Function:
     return cast(Function, kernel)
 
 
+def inlined(function: Function) -> Function:
+    """Like `compiled`, for a small step of a hot loop."""
+    return compiled(function, inline="always")
+
+
 def vectorised(function: Function) -> Function:
     """Like `compiled`, but sums may be reordered, which lets them run several terms at a time."""
     return compiled(function, fastmath={"reassoc", "contract", "nsz", "arcp"})

@@ -4,7 +4,7 @@ from numbers import Integral
 
 import numpy as np
 
-from .compiled import compiled
+from .compiled import compiled, inlined
 from .outlines import Outline, Shape, shape_loops, trace
 from .runs import AREA, BEGIN, END, ROW, START, STOP, SUM_X, SUM_Y, Runs, shape_runs
 
@@ -75,7 +75,7 @@ def region_histograms(
     return _pixel_histograms(*runs, int(n_bins), bool(soft), bool(normalize))
 
 
-@compiled
+@inlined
 def _deposit(histograms: np.ndarray, row: int, position: float, weight: float, soft: bool) -> None:
     """Add weight at a position that runs from 0 to the number of bins."""
     last = histograms.shape[1] - 1
@@ -85,39 +85,40 @@ def _deposit(histograms: np.ndarray, row: int, position: float, weight: float, s
         histograms[row, lower] += weight * (1 - (position - lower))
         histograms[row, min(lower + 1, last)] += weight * (position - lower)
     else:
-        histograms[row, min(int(position + _EDGE_TOLERANCE), last)] += weight
+        histograms[row, np.uint64(min(int(position + _EDGE_TOLERANCE), last))] += weight
 
 
 @compiled
 def _border_spans(spans: np.ndarray, begin: int, end: int, border: np.ndarray) -> int:
     """Write the stretches of pixels that have a 4-neighbour outside, and return their number."""
-    count = 0
-    above = below = begin
-    for run in range(begin, end):
+    one, last = np.uint64(1), np.uint64(end)  # unsigned indices need no check for wrap-around
+    count, above, below = np.uint64(0), np.uint64(begin), np.uint64(begin)
+    for index in range(begin, end):
+        run = np.uint64(index)
         row, start, stop = spans[run, ROW], spans[run, START], spans[run, STOP]
         while spans[above, ROW] < row - 1:
-            above += 1
-        while below < end and spans[below, ROW] <= row:
-            below += 1
+            above += one
+        while below < last and spans[below, ROW] <= row:
+            below += one
         pending = start
         # The interior is what the rows above and below both cover, less the run's two ends.
-        while spans[above, ROW] == row - 1 and below < end and spans[below, ROW] == row + 1:
+        while spans[above, ROW] == row - 1 and below < last and spans[below, ROW] == row + 1:
             above_stop, below_stop = spans[above, STOP], spans[below, STOP]
             inner_start = max(start + 1, spans[above, START], spans[below, START])
             inner_stop = min(stop - 1, above_stop, below_stop)
             if inner_start < inner_stop:
                 border[count, ROW], border[count, START] = row, pending
                 border[count, STOP] = inner_start
-                count, pending = count + 1, inner_stop
+                count, pending = count + one, inner_stop
             if min(above_stop, below_stop) >= stop:
                 break
             if above_stop < below_stop:
-                above += 1
+                above += one
             else:
-                below += 1
+                below += one
         border[count, ROW], border[count, START], border[count, STOP] = row, pending, stop
-        count += 1
-    return count
+        count += one
+    return int(count)
 
 
 @compiled
@@ -134,17 +135,18 @@ def _pixel_histograms(
         # Offsets times the area are whole numbers, so shifts, turns and flips change no digit.
         area, sum_x, sum_y = regions[region, AREA], regions[region, SUM_X], regions[region, SUM_Y]
         farthest, perimeter = 0.0, 0
-        for span in range(count):
-            start, stop = border[span, START], border[span, STOP]
-            dx = float(max(sum_x - area * start, area * (stop - 1) - sum_x))
-            dy = float(area * border[span, ROW] - sum_y)
+        own = spans[regions[region, BEGIN] : regions[region, END]]
+        for run in range(len(own)):  # the farthest pixel is at an end of its run
+            dx = float(max(sum_x - area * own[run, START], area * (own[run, STOP] - 1) - sum_x))
+            dy = float(area * own[run, ROW] - sum_y)
             farthest = max(farthest, dx * dx + dy * dy)
-            perimeter += stop - start
         scale = n_bins / np.sqrt(farthest)
         for span in range(count):
             dy = float(area * border[span, ROW] - sum_y)
-            for column in range(border[span, START], border[span, STOP]):
-                dx = float(area * column - sum_x)
+            column = border[span, START]
+            perimeter += border[span, STOP] - column
+            while column < border[span, STOP]:  # mostly one pixel, too few for a counted loop
+                dx, column = float(area * column - sum_x), column + 1
                 _deposit(histograms, region, scale * np.sqrt(dx * dx + dy * dy), 1.0, soft)
         if normalize:
             for category in range(n_bins):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .compiled import BLOCK, changes_after, compiled, lowest_bit
+from .compiled import BLOCK, changes_after, compiled, inlined, lowest_bit
 
 ROW, START, STOP = 0, 1, 2
 AREA, SUM_X, SUM_Y, X0, Y0, X1, Y1, BEGIN, END = range(9)
@@ -97,7 +97,7 @@ def _spans(image: np.ndarray) -> tuple[np.ndarray, bool]:
 def _scan(pixels: np.ndarray, height: int, width: int) -> tuple[np.ndarray, bool]:
     """Return the runs of equal non-zero pixels, and whether they all have one value."""
     row, count = 0, 0
-    spans = np.empty((4 * height + width, 3), np.int32)
+    spans = np.empty((min(height * width // 32, 1 << 20) + 4 * height + width, 3), np.int32)
     while width > 0:
         row, count = _scan_while_room(pixels, height, width, row, spans, count)
         if row == height:
@@ -108,8 +108,8 @@ def _scan(pixels: np.ndarray, height: int, width: int) -> tuple[np.ndarray, bool
         spans = larger
     uniform = True
     for run in range(1, count):
-        value = pixels[spans[run, ROW] * width + spans[run, START]]
-        uniform &= value == pixels[spans[0, ROW] * width + spans[0, START]]
+        value = pixels[np.uint64(spans[run, ROW] * width + spans[run, START])]
+        uniform &= value == pixels[np.uint64(spans[0, ROW] * width + spans[0, START])]
     return spans[:count], uniform
 
 
@@ -133,42 +133,43 @@ def _scan_while_room(
             while ends:
                 stop = column + lowest_bit(ends) + 1
                 ends &= ends - 1
-                spans[count, ROW], spans[count, START], spans[count, STOP] = row, start, stop
-                count += pixels[origin + start] != 0
+                slot = np.uint64(count)  # an unsigned index needs no check for wrap-around
+                spans[slot, ROW], spans[slot, START], spans[slot, STOP] = row, start, stop
+                count += pixels[np.uint64(origin + start)] != 0
                 start = stop
         row += 1
     return row, count
 
 
-@compiled
+@inlined
 def _copy_span(source: np.ndarray, run: int, target: np.ndarray, slot: int) -> None:
     for field in range(3):
-        target[slot, field] = source[run, field]
+        target[np.uint64(slot), field] = source[np.uint64(run), field]
 
 
-@compiled
-def _root(parent: np.ndarray, run: int) -> int:
+@inlined
+def _root(parent: np.ndarray, run: np.uint64) -> np.uint64:
     while parent[run] != run:
         parent[run] = parent[parent[run]]
-        run = parent[run]
+        run = np.uint64(parent[run])
     return run
 
 
 @compiled
 def _connect(spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Join runs that touch, corners included, by union-find."""
-    parent = np.empty(len(spans), np.int64)
-    above = 0
+    parent = np.empty(len(spans), np.uint32)
+    above, one = np.uint64(0), np.uint64(1)
     for run in range(len(spans)):
         row, start, stop = spans[run, ROW] - 1, spans[run, START], spans[run, STOP]
         while spans[above, ROW] < row or (spans[above, ROW] == row and spans[above, STOP] < start):
-            above += 1
-        parent[run] = mine = run
+            above += one
+        parent[run] = mine = np.uint64(run)
         other = above
         while spans[other, ROW] == row and spans[other, START] <= stop:
             theirs = _root(parent, other)
             parent[mine] = parent[theirs] = mine = min(mine, theirs)
-            other += 1
+            other += one
     count = 0
     for run in range(len(spans)):  # a parent comes before its child, so it is numbered already
         if parent[run] == run:
@@ -181,10 +182,10 @@ def _connect(spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _positions(ids: np.ndarray, values: np.ndarray) -> np.ndarray:
     if len(ids) and ids[0] > 0 and ids[-1] <= len(values):  # small ids index a table, which is fast
-        table = np.empty(int(ids[-1]) + 1, np.int64)
+        table = np.empty(int(ids[-1]) + 1, np.uint32)
         table[ids] = np.arange(len(ids))
         return table[values]
-    return np.searchsorted(ids, values).astype(np.int64)
+    return np.searchsorted(ids, values).astype(np.uint32)
 
 
 @compiled
@@ -197,8 +198,8 @@ def _group(spans: np.ndarray, region_of: np.ndarray, count: int) -> tuple[np.nda
         slots[region + 1] += slots[region]
     grouped = np.empty((len(spans), 3), np.int32)
     for run in range(len(spans)):
-        region = int(region_of[run])
-        _copy_span(spans, run, grouped, slots[region])
+        region = region_of[run]
+        _copy_span(spans, run, grouped, int(slots[region]))
         slots[region] += 1
     return grouped, _summarise(grouped, slots[:count])
 
@@ -215,10 +216,11 @@ def _summarise(spans: np.ndarray, ends: np.ndarray) -> np.ndarray:
     for region, end in enumerate(ends):
         area = sum_x = sum_y = x1 = y1 = 0
         x0 = y0 = 1 << 31
-        for run in range(begin, end):
-            row, start, stop = spans[run, ROW], spans[run, START], spans[run, STOP]
+        own = spans[begin:end]
+        for run in range(len(own)):
+            row, start, stop = own[run, ROW], own[run, START], own[run, STOP]
             area += stop - start
-            sum_x += (stop - start) * (start + stop - 1) // 2
+            sum_x += (stop - start) * (start + stop - 1) >> 1
             sum_y += (stop - start) * row
             x0, y0, x1, y1 = min(x0, start), min(y0, row), max(x1, stop), row + 1
         for field, value in enumerate((area, sum_x, sum_y, x0, y0, x1, y1, begin, end)):
