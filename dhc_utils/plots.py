@@ -21,6 +21,7 @@ from numpy.typing import ArrayLike
 from .glyphs import PAPER_CLASSES
 from .outlines import Outline, Shape, shape_loops
 from .places import output_folder, replacing
+from .regions import Regions
 
 WIDTH = 9
 # Okabe and Ito's colours for colour-blind readers, then three of Paul Tol's.
@@ -113,6 +114,22 @@ def boxes(ax: Axes, corners: ArrayLike, color: Any = COLOURS[1]) -> None:
     """Outline (K, 4) boxes x0, y0, x1, y1."""
     for x0, y0, x1, y1 in np.reshape(corners, (-1, 4)):
         ax.add_patch(Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, color=color, lw=1.5))
+
+
+def colour_key(ax: Axes) -> None:
+    """Write the paper's classes in their colours."""
+    for index, name in enumerate(PAPER_CLASSES):
+        ax.text(index + 0.5, 0.5, name, c=colour(name), size=20, weight="bold", ha="center")
+    ax.set(xlim=(0, len(PAPER_CLASSES)), ylim=(0.3, 1))
+    ax.set_axis_off()
+
+
+def by_class(ax: Axes, regions: Regions, names: Sequence[str]) -> None:
+    """Paint each region in its class's colour and write the class above it; "" is left faint."""
+    shades = [colour(name) if name else (0.93, 0.93, 0.93) for name in names]
+    picture(ax, regions.paint(np.reshape(shades, (-1, 3)).astype(np.float32), background=1))
+    for (x0, y0, x1, _), name in zip(regions.box, names, strict=True):
+        ax.text((x0 + x1) / 2, y0, name, size=7, ha="center", va="bottom")
 
 
 def bin_colours(n_bins: int) -> np.ndarray:
