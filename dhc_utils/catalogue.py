@@ -15,8 +15,8 @@ _EXTRAS |= {"jupyterlab": "lab"}
 
 def notebooks(numbers: Iterable[str] = ()) -> list[Path]:
     """Return the notebooks with these numbers or names, or all, in the order in which they run."""
-    # 00 and 07 quote results that later notebooks store, so they go last.
-    last = {"07": 1, "00": 2}
+    # These quote results that later notebooks store, so they go last.
+    last = {"07": 1, "09": 1, "12": 1, "00": 2}
     every = sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"), key=lambda p: (last.get(p.name[:2], 0), p))
     wanted = {Path(number).stem.split("_")[0].zfill(2) for number in numbers}
     known = sorted(path.name[:2] for path in every)

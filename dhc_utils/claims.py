@@ -1,15 +1,15 @@
 """The paper's claims as tests, so that stand-ins and real photos are judged by the same rules."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.neighbors import KNeighborsClassifier
+from scipy.spatial.distance import cdist
 
 from . import results
 from .datasets import Samples
 from .distortions import distort
 from .estimators import DistanceHistogram, NearestMean
-from .scoring import held_out, interval, overlaps
+from .scoring import Retrieval, held_out, interval, overlaps
 
 CLAIMS = {
     "invariance": "Invariant to translation, rotation and scale",
@@ -60,11 +60,26 @@ def invariance(shapes: Samples, n_bins: int, seed: int) -> Verdict:
         for turn, scale, shift in random.uniform(size=(5, 3))
     ]
     describe, classes = DistanceHistogram(n_bins).transform, six_as_nine(shapes.classes)
-    nearest = KNeighborsClassifier(1, algorithm="kd_tree").fit(describe(shapes.items), classes)
-    right = nearest.predict(describe(copies)) == classes.repeat(5)
+    nearest = cdist(describe(copies), describe(shapes.items)).argmin(axis=1)
+    right = classes[nearest] == classes.repeat(5)
     share = interval(right, shapes.photos.repeat(5))
     evidence = f"{share} % of {len(right)} turned, scaled and shifted copies keep their class"
     return Verdict("invariance", grade(right), evidence)
+
+
+def uniqueness(signs: Samples, n_bins: int) -> Verdict:
+    """Does each sign's nearest other photo show the same sign? An empty mask is an error."""
+    right = nearest_is_right(DistanceHistogram(n_bins), signs)
+    evidence = f"{interval(right)} % of {len(right)} signs are nearest one of their kind"
+    return Verdict("uniqueness", grade(right), evidence)
+
+
+def nearest_is_right(descriptor: Any, shapes: Samples) -> np.ndarray:
+    """Return leave-one-out 1-NN by sample, with failed extractions as errors."""
+    usable = np.array([mask.sum() > 1 for mask in shapes.items])
+    rows, right = descriptor.transform(shapes.select(usable).items), np.zeros(len(usable))
+    right[usable] = Retrieval.of(cdist(rows, rows), shapes.classes[usable]).nearest
+    return right
 
 
 def digits_differ(digits: Samples, n_bins: int) -> Verdict:
@@ -92,13 +107,15 @@ def separation(digits: Samples, metric: str, n_bins: int) -> Verdict:
 
 
 def one_and_i(classes: np.ndarray, read: np.ndarray) -> Verdict:
-    """Are the digit 1 and the letter I each read as themselves?"""
+    """Is a 1 never read as the letter I, nor an I as 1?"""
     counts = [int((classes == name).sum()) for name in "1I"]
     either = np.isin(classes, ("1", "I"))
     right = (read == classes)[either]
-    swapped = (np.isin(read[either], ("1", "I")) & ~right).sum()
-    evidence = f"{right.sum()} of {counts[0]} + {counts[1]} read right, {swapped} as each other"
-    outcome = grade(right) if min(counts) >= MIN_SAMPLES else "too few to tell"
+    swapped = np.isin(read[either], ("1", "I")) & ~right
+    evidence = (
+        f"of {counts[0]} + {counts[1]}, {swapped.sum()} swap and {right.sum()} are read right"
+    )
+    outcome = grade(~swapped) if min(counts) >= MIN_SAMPLES else "too few to tell"
     return Verdict("one_and_i", outcome, evidence)
 
 

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.metrics import silhouette_score
 from sklearn.neighbors import NearestNeighbors
 
 from .batch import Measurer, measure_files
@@ -76,6 +78,29 @@ class Collection:
     def right(self) -> np.ndarray:
         """Tell for each testable shape whether its nearest other shape has its class."""
         return (self.classes[self.left_out[1]] == self.classes)[self.testable]
+
+    def suspects(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return how many times nearer each shape is to another class, and which class that is.
+
+        Only the 30 nearest shapes are looked at. A shape that cannot be tested gets 0.
+        """
+        distances, positions = self.nearest(None, 30)
+        same = self.classes[positions] == self.classes[:, None]
+        own = np.where(same, distances, distances[:, -1:]).min(axis=1)
+        others = np.where(same, np.inf, distances)
+        rival = positions[np.arange(len(own)), others.argmin(axis=1)]
+        return self.testable * own / np.maximum(others.min(axis=1), 1e-3), self.classes[rival]
+
+    def clusters(self) -> np.ndarray:
+        """Name 2 to 10 groups by k-means, with the number that gives the best silhouette score."""
+        distinct = len(np.unique(self.features.round(4), axis=0))
+        trials = [
+            KMeans(count, n_init=4, random_state=0).fit_predict(self.features)
+            for count in range(2, min(distinct, len(self.files) - 1, 10) + 1)
+        ]
+        score = partial(silhouette_score, self.features, sample_size=2000, random_state=0)
+        best = max(trials, key=score, default=np.zeros(len(self.files), int))
+        return np.array([f"cluster {index + 1}" for index in best])
 
     def trusted_distance(self) -> float:
         """Return the distance past which a shape resembles no class.

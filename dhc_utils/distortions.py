@@ -44,12 +44,12 @@ def distort(
     if scale < 1:  # average over what one new pixel covers
         grey = gaussian_filter(grey, 0.3 / scale, mode="constant")
 
-    centre = np.array([columns.min() + columns.max() + 1, rows.min() + rows.max() + 1]) / 2
+    centre = np.array([columns.min() + columns.max() + 1, rows.min() + rows.max() + 1]) // 2
     reach = np.hypot(columns + 0.5 - centre[0], rows + 0.5 - centre[1]).max()
     size = 2 * int(scale * (reach + 1) + abs(shift) + 3 * roughness + 3)
     cos, sin = np.cos(np.radians(turn)), np.sin(np.radians(turn))
     back = np.array([[cos, -sin], [sin, cos]]) / scale / (np.cos(np.radians(tilt)), 1)
-    offset = centre + 1 - back @ (size / 2 + shift + centre % 1)
+    offset = centre + 1 - back @ np.full(2, size / 2 + shift)
     moved = Image.fromarray(np.pad(grey, 1)).transform(
         (size, size),
         Image.Transform.AFFINE,

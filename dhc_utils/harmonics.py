@@ -28,6 +28,12 @@ BLOCKS = {
     "pairs": slice(_BENDS_END, _PAIRS_END),
     "widths": slice(_PAIRS_END, SIZE),
 }
+# The columns of each block alone, of all but that block, and of all.
+SELECTIONS = {
+    **{f"only {name}": np.arange(SIZE)[block] for name, block in BLOCKS.items()},
+    **{f"without {name}": np.delete(np.arange(SIZE), block) for name, block in BLOCKS.items()},
+    "all": np.arange(SIZE),
+}
 # Each value v is stored as log(1 + v / RARE), which lets rare bins count.
 RARE = 0.03
 # The first block counts half as much as the others.

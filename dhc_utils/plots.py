@@ -14,7 +14,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
-from matplotlib.patches import Circle, Rectangle
+from matplotlib.patches import Circle, PathPatch, Rectangle
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import Affine2D
 from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
@@ -124,12 +126,25 @@ def colour_key(ax: Axes) -> None:
     ax.set_axis_off()
 
 
-def by_class(ax: Axes, regions: Regions, names: Sequence[str]) -> None:
-    """Paint each region in its class's colour and write the class above it; "" is left faint."""
+def by_class(above: Axes, below: Axes, regions: Regions, names: Sequence[str]) -> None:
+    """Paint each region in its class's colour, and write the classes in the same places below.
+
+    A region named "" is left faint.
+    """
     shades = [colour(name) if name else (0.93, 0.93, 0.93) for name in names]
-    picture(ax, regions.paint(np.reshape(shades, (-1, 3)).astype(np.float32), background=1))
-    for (x0, y0, x1, _), name in zip(regions.box, names, strict=True):
-        ax.text((x0 + x1) / 2, y0, name, size=7, ha="center", va="bottom")
+    painted = regions.paint(np.reshape(shades, (-1, 3)).astype(np.float32), background=1)
+    picture(above, painted, "regions, coloured by class")
+    picture(below, np.ones_like(painted), "read as")
+    write_in_boxes(below, regions.box, names)
+
+
+def write_in_boxes(ax: Axes, corners: ArrayLike, names: Sequence[str]) -> None:
+    """Write characters in their colours, each as tall as its box x0, y0, x1, y1."""
+    for (x0, y0, x1, y1), name in zip(np.reshape(corners, (-1, 4)), names, strict=True):
+        if name.isalnum():
+            text = TextPath((-0.33, 0), name, size=1)
+            place = Affine2D().scale(y1 - y0, y0 - y1).scale(1.2).translate((x0 + x1) / 2, y1)
+            ax.add_artist(PathPatch(place.transform_path(text), color=colour(name), lw=0))
 
 
 def bin_colours(n_bins: int) -> np.ndarray:
@@ -143,7 +158,7 @@ def rings(ax: Axes, shape: Shape, n_bins: int, title: str = "") -> None:
     points = np.column_stack([x, y]) / np.hypot(x, y).max()
     loops = np.split(points, ends[1:-1])
     body = mpl.path.Path.make_compound_path(*map(mpl.path.Path, loops))
-    ax.add_artist(mpl.patches.PathPatch(body, color="0.9", lw=0))
+    ax.add_artist(PathPatch(body, color="0.9", lw=0))
     for edge in np.arange(1, n_bins + 1) / n_bins:
         ax.add_artist(Circle((0, 0), edge, fill=False, color="0.7", lw=0.5))
     pieces, categories = [], []
@@ -160,6 +175,26 @@ def rings(ax: Axes, shape: Shape, n_bins: int, title: str = "") -> None:
     ax.plot(0, 0, "+", color=COLOURS[3], markersize=11, markeredgewidth=2)
     ax.set(xlim=(-1.05, 1.05), ylim=(1.05, -1.05), aspect="equal", title=title)
     ax.set_axis_off()
+
+
+def along_border(ax: Axes, points: np.ndarray, values: np.ndarray, title: str, **style: Any) -> Any:
+    """Draw (N, 2) border points coloured by a value; returns what a colour bar needs."""
+    ax.fill(*points.T, color="0.93")
+    ax.set(aspect="equal", title=title)
+    ax.invert_yaxis()
+    ax.set_axis_off()
+    return ax.scatter(points[:, 0], points[:, 1], 9, values, **style)
+
+
+def class_map(ax: Axes, points: np.ndarray, classes: np.ndarray) -> None:
+    """Draw (n, 2) points by class, with a legend if there are few classes."""
+    names, dots = np.unique(classes), []
+    for index, name in enumerate(names):
+        style = {"color": COLOURS[index % len(COLOURS)], "marker": "os^Dv<>"[index % 7]}
+        dots += ax.plot(*points[classes == name].T, ls="", ms=4, **style)  # type: ignore[arg-type]
+    if len(names) <= 15:
+        ax.legend(dots, names, loc="center left", bbox_to_anchor=(1, 0.5))
+    ax.set(xlabel="first principal component", ylabel="second principal component")
 
 
 def bars(ax: Axes, histogram: np.ndarray, title: str = "", ylabel: str = "share of border") -> None:
@@ -245,4 +280,4 @@ def curves(
 def legend(ax: Axes) -> None:
     """Put one panel's legend above the whole figure."""
     handles, names = ax.get_legend_handles_labels()
-    plt.gcf().legend(handles, names, loc="outside upper center", ncols=min(len(names), 5))
+    plt.gcf().legend(handles, names, loc="outside upper center", ncols=min(len(names), 6))

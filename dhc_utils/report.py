@@ -8,10 +8,8 @@ from typing import Any
 from nbconvert import HTMLExporter
 
 from . import catalogue, runner
-from .folders import OUTPUT_MARKER
 from .places import replacing
 
-PROBLEMS = "unread.txt"
 _PAGE = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><title>Shape report</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -30,9 +28,9 @@ td { overflow-wrap: anywhere }
 def write_report(parameters: Mapping[str, Any], page: Path, timeout: float) -> list[str]:
     """Write the page, and return a message for each file that could not be read."""
     (path,) = catalogue.notebooks(["13"])
-    with tempfile.TemporaryDirectory(prefix=OUTPUT_MARKER) as scratch:
+    with tempfile.TemporaryDirectory() as scratch:
         notebook = runner.execute(runner.load(path), path.name, parameters, Path(scratch), timeout)
-        problems = (Path(scratch) / "build" / PROBLEMS).read_text("utf-8").splitlines()
+        problems = (Path(scratch) / "build" / "unread.txt").read_text("utf-8").splitlines()
     notebook.cells = [c for c in notebook.cells if "not-in-report" not in c.metadata["tags"]]
     exporter = HTMLExporter(template_name="basic", exclude_input=True, exclude_output_prompt=True)
     with replacing(page) as partial:

@@ -146,7 +146,7 @@ def execute(
             super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            options["extra_arguments"] += ["--log-level=ERROR"]
+            options["extra_arguments"] += ["--log-level=CRITICAL"]
             await super().start_kernel(**options | {"env": environment})
 
     deadline, started = time.monotonic() + timeout, []
