@@ -25,6 +25,7 @@ def best(trials: Iterable[Trial], metrics: Iterable[str], classes: np.ndarray) -
             rows,
         )
         for (settings, rows), metric in product(trials, metrics)
+        if metric != "seuclidean" or rows.std(axis=0).min() > 1e-9  # it divides by the spread
     ]
     scores, settings, metric, rows = max(scored, key=lambda trial: trial[0][::2].mean().sum())
     found = {"settings": settings, "metric": metric, "size": rows.shape[1]}

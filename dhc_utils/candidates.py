@@ -88,7 +88,7 @@ def recut(ink: np.ndarray, settled: np.ndarray) -> list[Candidates]:
     filled = profile > 0
     smooth = np.convolve(profile, [1, 2, 1], "valid")
     narrowest = (smooth == minimum_filter1d(smooth, 7)) & (np.diff(smooth, prepend=0) != 0)
-    necks = narrowest & filled[1:-1] & (smooth < 2.4 * HEIGHT)
+    necks = narrowest & filled[1:-1] & (smooth < 3 * HEIGHT)
     cuts = np.flatnonzero(np.diff(filled) | np.append(necks, False)).tolist()
     spans = [
         (left, right)

@@ -28,7 +28,7 @@ class Line:
 
 def label_regions(crop: np.ndarray, level: float = 0.5) -> Regions:
     """Threshold a crop around some print, and return its regions."""
-    window = min(max(15, min(crop.shape[:2]) // 3), 200)
+    window = min(max(15, min(crop.shape[:2]) // 4), 200)
     return measure_regions(threshold_text(crop, window, level), 1, min_area=4)
 
 
@@ -72,10 +72,11 @@ def find_lines(regions: Regions) -> list[Line]:
 
 
 def _typical(heights: np.ndarray) -> float:
-    """Return a median in which tall regions count more, since fragments are many and small."""
+    """Return the height with most support: fragments are many but small, a rim tall but alone."""
     heights = np.sort(heights)
-    weights = np.cumsum(heights**2)
-    return float(heights[np.searchsorted(weights, weights[-1] / 2)])
+    first, last = np.searchsorted(heights, np.outer((0.8, 1.25), heights))
+    best = np.argmax((last - first - 0.9) * heights**2)
+    return float(heights[(first[best] + last[best]) // 2])
 
 
 def _text_slope(x: np.ndarray, y: np.ndarray) -> float:

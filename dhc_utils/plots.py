@@ -16,8 +16,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.patches import Circle, PathPatch, Rectangle
 from matplotlib.textpath import TextPath
-from matplotlib.transforms import Affine2D
 from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
+from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from .glyphs import PAPER_CLASSES

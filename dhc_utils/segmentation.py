@@ -69,6 +69,8 @@ def _paper_and_depth(grey: np.ndarray, cell: int) -> tuple[np.ndarray, np.ndarra
             means[row, column] = total / (len(band) * (right - left)) + 0.5
             darkest[row, column] = -low
     paper = _spread(_spread(means))
+    # On a slope of light the lightest tone nearby is too light, so go back part of the way.
+    paper = paper - 0.3 * (paper + _spread(-paper))
     # Ink counts as at least 30% darker than paper, so that bare paper's noise stays paper.
     return paper, np.maximum(paper + _spread(darkest), 0.3 * paper)
 

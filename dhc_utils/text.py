@@ -2,6 +2,7 @@
 
 import string
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise, product
@@ -26,14 +27,13 @@ from .candidates import (
 from .layout import HEIGHT, MARGIN, find_lines, label_regions, straighten, warp
 from .segmentation import text_grey, threshold_levels, threshold_text
 
-DIGIT, LETTER, OTHER = range(3)
 # A piece this near an example, as a share of max_distance, is not cut or joined any further.
 _SETTLED = 0.6
 _CUT_COST = 0.05
-# Examples are also learned leaning either way, as print looks when seen from the side.
-_SLANTS = (0, -0.15, 0.15)
+# Slant and width: examples are also learned as print looks from the side, or around a spine.
+_VIEWS = ((0, 1), (-0.15, 1), (0.15, 1), (0, 0.7))
 # Window and level: a lenient threshold mends faded strokes, a strict one parts neighbours.
-_USUAL, _LENIENT, _STRICT = (40, 0.5), (20, 0.25), (10, 0.65)
+_LENIENT, _STRICT = (20, 0.25), (10, 0.65)
 _TRAINING_LEVELS = (0.25, 0.37, 0.5, 0.6, 0.7)
 
 
@@ -100,7 +100,7 @@ class TextReader(BaseEstimator):
             for name in _alphabet("".join(texts)):
                 names += [name] * len(_drawn_examples(name))
                 features += list(_drawn_examples(name))
-        self.projection_ = PCA(min(48, len(names)), svd_solver="covariance_eigh").fit(features)
+        self.projection_ = PCA(min(64, len(names)), svd_solver="covariance_eigh").fit(features)
         order = np.argsort(names, kind="stable")
         self.classes_, self.first_example_ = np.unique(np.array(names)[order], return_index=True)
         examples = self.projection_.transform(features)[order].T
@@ -108,8 +108,8 @@ class TextReader(BaseEstimator):
         self.examples_ = np.vstack([-2 * examples, (examples**2).sum(axis=0)]).astype(
             np.float32, "C"
         )
-        self.kinds_ = np.array([_kind(name) for name in self.classes_])
-        self.switches_ = _switch_costs(texts)
+        kinds, self.kinds_ = np.unique([_kind(name) for name in self.classes_], return_inverse=True)
+        self.switches_ = _switch_costs(texts, kinds.tolist())
         self.has_spaces_ = any(" " in row.strip() for text in texts for row in text.splitlines())
         return self
 
@@ -142,7 +142,9 @@ class TextReader(BaseEstimator):
         )
 
     def _read_line(self, strip: np.ndarray) -> list[tuple[str, list[int], float]]:
-        usual, lenient = (threshold_text(strip, *ink) for ink in (_USUAL, _LENIENT))
+        # A small window would hollow out a blot, so each takes in what is surely ink.
+        usual, darkest = threshold_levels(strip, 40, (0.5, 0.85))
+        lenient = threshold_text(strip, *_LENIENT) | darkest
         pieces = whole_regions(usual)
         distances = self._distances(pieces)
         chosen = self._choose(pieces, distances)
@@ -150,9 +152,9 @@ class TextReader(BaseEstimator):
             [piece for piece, name in chosen if distances[piece, name] < _SETTLED]
         ]
         if unexplained(lenient, settled).sum() >= NOTICEABLE:
-            strict = threshold_text(strip, *_STRICT)
+            strict = threshold_text(strip, *_STRICT) | darkest
             whole = [whole_regions(lenient), whole_regions(strict)]
-            cut = [part for ink in (usual, lenient, strict) for part in recut(ink, settled)]
+            cut = [part for ink in (lenient, strict) for part in recut(ink, settled)]
             extra = self._distances(Candidates.joined(whole + cut))
             extra[sum(len(part.boxes) for part in whole) :] += _CUT_COST
             pieces, distances = (
@@ -170,7 +172,8 @@ class TextReader(BaseEstimator):
 
     def _choose(self, pieces: Candidates, distances: np.ndarray) -> list[tuple[int, int]]:
         """Return (piece, class) from left to right."""
-        by_kind = np.where(self.kinds_ == np.arange(3)[:, None, None], distances, np.inf)
+        kinds = np.arange(len(self.switches_))[:, None, None]
+        by_kind = np.where(self.kinds_ == kinds, distances, np.inf)
         gains = (1 - by_kind.min(axis=2).T) * pieces.columns[:, None] - 1
         order = np.argsort(pieces.boxes[:, 0] + pieces.boxes[:, 2], kind="stable")
         path = best_tiling(pieces.boxes[order], gains[order], self.switches_)
@@ -205,8 +208,8 @@ def _examples(strips: list[np.ndarray], rows: list[str]) -> Iterator[tuple[str, 
     A break and a touch in one line also give the right count, but rarely at two thresholds, so
     two must agree on where the pieces are.
     """
-    for (strip, row), slant in product(zip(strips, rows, strict=True), _SLANTS):
-        found = map(whole_regions, threshold_levels(_slanted(strip, slant), 20, _TRAINING_LEVELS))
+    for (strip, row), view in product(zip(strips, rows, strict=True), _VIEWS):
+        found = map(whole_regions, threshold_levels(_seen_from(strip, *view), 20, _TRAINING_LEVELS))
         must_be_tall = np.array([name.isdigit() or name.isupper() for name in row])
         matching = [
             pieces
@@ -223,9 +226,9 @@ def _examples(strips: list[np.ndarray], rows: list[str]) -> Iterator[tuple[str, 
             yield from zip(row, pieces.features, strict=True)
 
 
-def _slanted(strip: np.ndarray, slant: float) -> np.ndarray:
-    shear = np.array([[1.0, slant, -slant * len(strip) / 2], [0, 1, 0]])
-    return warp(strip, shear, *strip.shape[::-1])
+def _seen_from(strip: np.ndarray, slant: float, wide: float) -> np.ndarray:
+    shear = np.array([[1 / wide, slant, -slant * len(strip) / 2], [0, 1, 0]])
+    return warp(strip, shear, int(wide * strip.shape[1]), len(strip))
 
 
 def _alphabet(seen: str) -> list[str]:
@@ -244,26 +247,24 @@ def _drawn_examples(name: str) -> np.ndarray:
         size = (round(cell.width * scale * wide), round(cell.height * scale))
         cell = cell.resize(size, Image.Resampling.BILINEAR)
         strip = 255 - np.asarray(cell.crop((-4, top, size[0] + 4, top + HEIGHT + 2 * MARGIN)))
-        for slant in _SLANTS:
-            ink = _slanted(strip, slant) < 145
+        for view in _VIEWS[:3]:  # the widths are varied already
+            ink = _seen_from(strip, *view) < 145
             examples += list(windows(ink, [(0, ink.shape[1])]).features)
     return np.array(examples)
 
 
-def _kind(name: str) -> int:
-    return DIGIT if name.isdigit() else LETTER if name.isalpha() else OTHER
+def _kind(name: str) -> str:
+    return "0" if name.isdigit() else "A" if name.isalpha() else name
 
 
-def _switch_costs(texts: Iterable[str]) -> np.ndarray:
-    """Return how unusual a digit beside a letter is in these texts: it settles 0 against O."""
-    counts = np.ones(2)
-    for text in texts:
-        for first, second in pairwise(map(_kind, text)):
-            if OTHER not in (first, second):
-                counts[int(first != second)] += 1
-    costs = np.zeros((3, 3))
-    costs[DIGIT, LETTER] = costs[LETTER, DIGIT] = 0.7 * np.clip(np.log(counts[0] / counts[1]), 0, 5)
-    return costs
+def _switch_costs(texts: Iterable[str], kinds: list[str]) -> np.ndarray:
+    """Return how unusual it is in these texts for one kind to follow another.
+
+    This settles look-alikes such as 0 and O, or 7 and a slash.
+    """
+    pairs = Counter(pair for text in texts for pair in pairwise(map(_kind, text)))
+    counts = np.array([[pairs[first, second] + 1 for second in kinds] for first in kinds])
+    return 1.2 * np.clip(np.log(counts.max(axis=1, keepdims=True) / counts) - 1.5, 0, 5)
 
 
 def _box_in_picture(

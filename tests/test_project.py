@@ -1,0 +1,106 @@
+"""Packaging, dependency lists, the order of imports, and the docs."""
+
+import ast
+import json
+import os
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+
+from benchmarks import tables
+from dhc_utils.places import HOME
+
+PROJECT = tomllib.loads((HOME / "pyproject.toml").read_text())["project"]
+NEEDED = PROJECT["dependencies"] + sum(PROJECT["optional-dependencies"].values(), [])
+PYPI_NAMES = {
+    "py-opencv": "opencv-python-headless",
+    "python-build": "build",
+    "matplotlib-base": "matplotlib",
+    "nbconvert-core": "nbconvert",
+}
+
+
+def test_the_conda_environment_lists_the_same_libraries():
+    *conda, pip = yaml.safe_load((HOME / "environment.yml").read_text())["dependencies"]
+    listed = [
+        re.sub(r"^[\w-]+", lambda m: PYPI_NAMES.get(m[0], m[0]), x) for x in conda + pip["pip"]
+    ]
+    others = [f"python{PROJECT['requires-python']}", "pip", "--editable ."]
+    assert sorted(listed) == sorted(NEEDED + others)
+
+
+def test_every_library_is_pinned_within_its_range():
+    pins = dict(
+        re.findall(r"^(\S+)==(\S+)$", (HOME / "requirements.txt").read_text().lower(), re.M)
+    )
+    for needed in map(Requirement, NEEDED):
+        assert pins[needed.name] in needed.specifier
+
+
+def test_modules_import_only_those_listed_before_them():
+    text = (HOME / "docs" / "maintaining.md").read_text("utf-8")
+    order = re.findall(r"`(\w+)\.py`", text.split("## Modules")[1].split("\n## ")[0])
+    modules = {path.stem: path for path in (HOME / "dhc_utils").glob("[a-z]*.py")}
+    assert sorted(order) == sorted(modules)
+    for name, path in modules.items():
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                used = {node.module} if node.module else {alias.name for alias in node.names}
+                assert used - {"__version__"} <= set(order[: order.index(name)]), name
+
+
+def test_a_wheel_runs_from_any_folder_on_its_own_kernel(tmp_path):
+    site, work, kernel = tmp_path / "site", tmp_path / "work", tmp_path / "kernels" / "python3"
+    pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index"]
+    subprocess.run([*pip, "--no-build-isolation", "--target", site, HOME], check=True)
+    work.mkdir()
+    kernel.mkdir(parents=True)
+    spec = {"argv": ["no-such-python"], "display_name": "other", "language": "python"}
+    (kernel / "kernel.json").write_text(json.dumps(spec))
+    installed = {path for path in site.rglob("*") if "__pycache__" not in path.parts}
+    environment = os.environ | {"PYTHONPATH": str(site), "JUPYTER_PATH": str(tmp_path)}
+    command = [sys.executable, site / "bin" / "dhc", "reproduce", "04"]
+    subprocess.run(command, cwd=work, env=environment, check=True)
+    assert (work / "dhc-results" / "figures" / "fig12_digit_histograms.png").is_file()
+    assert installed == {path for path in site.rglob("*") if "__pycache__" not in path.parts}
+
+
+@pytest.mark.parametrize("page", tables.PAGES, ids=lambda page: page.name)
+def test_tables_quote_the_stored_results_and_links_lead_somewhere(page):
+    text = page.read_text("utf-8")
+    assert tables.filled(text) == text, "run: python -m benchmarks tables"
+    for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+
+
+def snippets():
+    """Yield each page's `sh` and `python` blocks. Set-up commands are in `shell` blocks."""
+    for page in tables.PAGES:
+        blocks = re.findall(r"```(sh|python)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+        code = "".join(code for _, code in blocks)
+        needed = [name for name in ("shelves", "kimia99") if name in code]
+        if blocks:
+            yield pytest.param(blocks, id=page.name, marks=pytest.mark.needs(*needed))
+
+
+@pytest.mark.parametrize("blocks", list(snippets()))
+def test_commands_and_snippets_run_as_written(blocks, tmp_path):
+    (tmp_path / "data").symlink_to(HOME / "data")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for language, code in blocks:
+        command = ["bash", "-ec", code] if language == "sh" else [sys.executable, "-c", code]
+        options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}}
+        done = subprocess.run(command, capture_output=True, text=True, **options)
+        assert done.returncode == 0, code + done.stderr
+
+
+def test_the_docs_name_only_make_targets_that_exist():
+    text = "".join(page.read_text("utf-8") for page in tables.PAGES)
+    targets = re.findall(r"^(\w+):", (HOME / "Makefile").read_text(), re.M)
+    assert set(re.findall(r"(?:^|`)make (\w+)", text, re.M)) == set(targets)

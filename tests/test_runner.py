@@ -1,0 +1,96 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import nbformat
+import pytest
+from commands import call, run
+from nbformat.v4 import new_code_cell, new_notebook
+
+from dhc_utils import catalogue, runner
+from dhc_utils.places import HOME
+
+NAME = "01_worked_example.ipynb"
+
+
+def own_copy(folder, *sources):
+    cells = [new_code_cell(source) for source in ("seed = 0\nflag = True", *sources)]
+    cells[0].metadata.tags = ["parameters"]
+    (folder / "notebooks").mkdir(exist_ok=True)
+    nbformat.write(new_notebook(cells=cells), folder / "notebooks" / NAME)
+    return folder / "notebooks" / NAME
+
+
+def test_a_default_run_gives_the_committed_outputs_and_records_itself(tmp_path):
+    done = run("reproduce", "1", "--out", tmp_path, MPLBACKEND="Agg")
+    assert (done.returncode, done.stderr) == (0, "")
+
+    def texts(folder):
+        cells = nbformat.read(folder / "notebooks" / NAME, 4).cells
+        outputs = [output for cell in cells for output in cell.get("outputs", [])]
+        return [(out.get("text"), sorted(out.get("data", {}))) for out in outputs]
+
+    assert texts(tmp_path) == texts(HOME)
+    assert (tmp_path / "figures" / "fig01_centroid.png").is_file()
+    (record,) = (tmp_path / "build" / "runs").iterdir()
+    record = json.loads(record.read_text())
+    assert record["notebooks"]["01_worked_example"]["parameters"] == {"n_bins": 5}
+    assert "numpy" in record["versions"]
+
+
+def test_an_edited_copy_runs_with_typed_parameters_that_do_not_stick(tmp_path):
+    copy = own_copy(tmp_path, "print(repr(flag), seed + 1)")
+    for options, printed in ((("-p", "flag", "false", "-p", "seed", 4), "False 5"), ((), "True 1")):
+        assert call("reproduce", "01", *options, "--out", tmp_path).exit_code == 0
+        assert nbformat.read(copy, 4).cells[-1].outputs[0].text == f"{printed}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("05", "-p", "nbins", "24"), "unknown parameter nbins"),
+        (("05", "-p", "n_bins", "many"), "must be like its default"),
+        (("77",), "no notebook 77"),
+        (("05", "-p", "n_bins", "24", "--out", HOME), "would replace the committed results"),
+    ],
+)
+def test_mistakes_are_refused_before_anything_runs(arguments, cause):
+    done = call("reproduce", *arguments)
+    assert done.exit_code == 1 and cause in done.stderr and not done.stdout
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [("1 / 0", "ZeroDivisionError"), ("import time; time.sleep(90)", "timed out after 12 s")],
+)
+def test_a_failure_names_its_cell_and_keeps_earlier_results(tmp_path, source, cause):
+    copy = own_copy(tmp_path, "from dhc_utils import results; results.save('x', 1)", source)
+    before = copy.read_bytes()
+    done = call("reproduce", "01", "--out", tmp_path, "--timeout", 12)
+    assert (
+        done.exit_code == 1 and f"{NAME} failed in code cell 3 ({source}): {cause}" in done.stderr
+    )
+    assert copy.read_bytes() == before and not (tmp_path / "data").exists()
+
+
+def test_a_varied_run_goes_to_the_ignored_folder():
+    assert runner._destination(None, varied=True).is_relative_to(HOME / "build")
+
+
+def test_missing_data_is_skipped_with_the_way_to_get_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("DHC_DATA", str(tmp_path / "none"))
+    only = catalogue.notebooks(["10"])
+    monkeypatch.setattr(catalogue, "notebooks", lambda numbers: only)
+    done = call("reproduce", "--out", tmp_path)
+    assert done.exit_code == 0 and "skipped: public data missing: run `dhc fetch" in done.stdout
+    assert call("reproduce", "10", "--out", tmp_path).exit_code == 1
+
+
+def test_nbval_fails_when_a_number_changes(tmp_path):
+    shutil.copy(HOME / "notebooks" / NAME, tmp_path)
+    text = (tmp_path / NAME).read_text("utf-8")
+    (tmp_path / NAME).write_text(text.replace("13 of 18 agree", "14 of 18 agree"), "utf-8")
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", NAME]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and " 1 failed" in done.stdout
