@@ -7,8 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tqdm import tqdm
-
 from .batch import Measured, Measurer, measure_files
 from .folders import OUTPUT_MARKER, shape_files
 from .regions import COLUMNS, descriptor_columns
@@ -19,7 +17,8 @@ if TYPE_CHECKING:
 
 
 def _note(message: str) -> None:
-    tqdm.write(message, file=sys.stderr)
+    erase_progress = "\r\x1b[K" if sys.stderr.isatty() else ""
+    print(erase_progress + message, file=sys.stderr)
 
 
 def _files(paths: Sequence[str]) -> list[str]:
@@ -42,7 +41,7 @@ def _readable(done: Iterable[Measured], problems: list[str]) -> Iterator[Measure
         shapes, left_out = shapes + len(result.basics), left_out + result.n_left_out
         yield result
     if not foregrounds:
-        raise ValueError("no file could be read")
+        sys.exit(1)  # every file has been named, and an earlier output stays as it is
     small = f", {left_out} too small and left out" if left_out else ""
     _note(f"Shapes: {shapes}{small}. Files by foreground: {_tally(foregrounds)}.")
 

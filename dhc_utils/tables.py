@@ -25,6 +25,8 @@ def read_classes(path: FilePath) -> dict[str, str]:
             raise ValueError(f"{path}, line {line}: the {'class' if file else 'file'} is missing")
         if classes.setdefault(file, name) != name:
             raise ValueError(f"{path}, line {line}: {file} is both {classes[file]} and {name}")
+    if not classes:
+        raise ValueError(f"{path}: has a header but no rows")
     return classes
 
 
