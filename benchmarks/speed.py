@@ -1,6 +1,7 @@
 """Each public function beside its fastest peer, on one core."""
 
 import tempfile
+import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 from scipy.special import rel_entr
 from skimage.data import horse
+from skimage.measure import find_contours
 from skimage.segmentation import expand_labels
 from sklearn.neighbors import NearestCentroid, NearestNeighbors
 
@@ -18,9 +20,10 @@ import dhc_utils as dhc
 from dhc_utils import datasets, glyphs, peers, results
 from dhc_utils.collection import Collection
 from dhc_utils.distortions import distort
+from dhc_utils.explorer import Explorer
 
 from . import opencv
-from .timing import machine, race
+from .timing import machine, milliseconds, race
 
 Rows = list[dict[str, Any]]
 
@@ -91,7 +94,13 @@ def wrappers(folder: Path) -> Rows:
     index.fit(features)
     a, b = random.dirichlet(np.ones(18), (2, 100_000))
     classes = random.randint(28, size=len(a))
+    points = find_contours(np.pad(~horse(), 1))[0]
+    glyph = shapes[0]
     jobs = [
+        ("harmonic: one Outline", lambda: dhc.harmonic_histogram(dhc.Outline(points)),
+         "pyefd", lambda: peers.contour_fourier(points[:-1, None])),
+        ("upright: one 32 px glyph", lambda: dhc.harmonic_histogram(glyph, upright=True),
+         "OpenCV + pyefd", lambda: peers.elliptic_fourier(glyph)),
         ("threshold_text: 2 MP", lambda: dhc.threshold_text(grey),
          "OpenCV", lambda: opencv.threshold(grey)),
         ("HarmonicHistogram: 560 glyphs", lambda: dhc.HarmonicHistogram().transform(shapes),
@@ -112,7 +121,27 @@ def wrappers(folder: Path) -> Rows:
     return [race(*job) for job in jobs]
 
 
+def without_peers() -> Rows:
+    mask, labels = dhc.threshold_text(glyphs.page(750)[0]), datasets.labels("shelves")
+    shelf = dhc.read_picture(datasets.shelf_table("shelves").path[0])
+    scene = dhc.read_picture(datasets.scene_table("road_scenes").path[0])
+    sign, explorer = datasets.signs("signs").items[0], Explorer()
+    features = dhc.HarmonicHistogram().transform(datasets.silhouettes("mpeg7").items)
+    turn = explorer.controls["turn"]
+    jobs = {
+        "arc and soft: 750 characters": lambda: dhc.measure_regions(mask, border="arc", soft=True),
+        "rerank: 1,400 shapes": lambda: dhc.rerank(features),
+        "find_labels: 12 MP photo": lambda: dhc.find_labels(shelf),
+        "TextReader.fit: 69 labels": lambda: dhc.TextReader().fit(*labels[:2]),
+        "find_signs: 1 MP scene": lambda: dhc.find_signs(scene),
+        "extract_sign: one crop": lambda: dhc.extract_sign(sign),
+        "explorer: one move of a slider": lambda: setattr(turn, "value", (turn.value + 7) % 360),
+    }
+    with warnings.catch_warnings(action="ignore"):
+        return [{"job": job, "ms": milliseconds(call)[0]} for job, call in jobs.items()]
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         rows = single_shapes() + scenes() + wrappers(Path(folder))
-    results.save("speed", {"machine": machine(), "rows": rows})
+    results.save("speed", {"machine": machine(), "rows": rows, "alone": without_peers()})
