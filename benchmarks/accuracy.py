@@ -29,7 +29,7 @@ def best(trials: Iterable[Trial], metrics: Iterable[str], classes: np.ndarray) -
     ]
     scores, settings, metric, rows = max(scored, key=lambda trial: trial[0][::2].mean().sum())
     found = {"settings": settings, "metric": metric, "size": rows.shape[1]}
-    return found | {"scores": scores.round(6).to_dict("list")}
+    return found | {"scores": scores.to_dict("list")}
 
 
 def _tune(describe: Callable[..., Any], grid: list[dict[str, int]], name: str) -> dict[str, Any]:

@@ -68,6 +68,18 @@ def unexplained(ink: np.ndarray, settled: np.ndarray) -> np.ndarray:
     return rest[MARGIN : MARGIN + HEIGHT].sum(axis=0)
 
 
+def _cuts(profile: np.ndarray) -> list[int]:
+    """Return the columns where a character might end, from the ink in each (and 0 at both ends)."""
+    filled, smooth = profile > 0, np.convolve(profile, [1, 2, 1], "valid")
+    narrowest = (smooth == minimum_filter1d(smooth, 7)) & (np.diff(smooth, prepend=0) != 0)
+    necks = narrowest & filled[1:-1] & (smooth < 3 * HEIGHT)
+    # Two upright strokes that touch have no neck, but make one thick stroke with ink on both sides.
+    for start, stop in np.flatnonzero(np.diff(profile > 0.45 * HEIGHT)).reshape(-1, 2).tolist():
+        if stop - start >= 5 and filled[max(start - 6, 0) : stop + 8].all():
+            necks[(start + stop) // 2] = True
+    return np.flatnonzero(np.diff(filled) | np.append(necks, False)).tolist()
+
+
 def recut(ink: np.ndarray, settled: np.ndarray) -> list[Candidates]:
     """Return every plausible cut of the ink around what the settled boxes leave unexplained.
 
@@ -85,11 +97,7 @@ def recut(ink: np.ndarray, settled: np.ndarray) -> list[Candidates]:
             ink[:, x0 + 3 : x1 - 3] = free[(x0 + x1) // 2] = False
     profile = np.zeros(ink.shape[1] + 2, int)
     profile[1:-1] = ink.sum(axis=0)
-    filled = profile > 0
-    smooth = np.convolve(profile, [1, 2, 1], "valid")
-    narrowest = (smooth == minimum_filter1d(smooth, 7)) & (np.diff(smooth, prepend=0) != 0)
-    necks = narrowest & filled[1:-1] & (smooth < 3 * HEIGHT)
-    cuts = np.flatnonzero(np.diff(filled) | np.append(necks, False)).tolist()
+    filled, cuts = profile > 0, _cuts(profile)
     spans = [
         (left, right)
         for index, left in enumerate(cuts)
@@ -135,7 +143,7 @@ def best_tiling(
                 if overlap > 0.4 * min(right - left, boxes[last, 2] - boxes[last, 0]):
                     continue
                 for last_kind in range(kinds):
-                    total = totals[last, last_kind] - switches[last_kind, kind] - 0.3 * overlap
+                    total = totals[last, last_kind] - switches[last_kind, kind] - 0.6 * overlap
                     if total + gains[piece, kind] > totals[piece, kind]:
                         totals[piece, kind] = total + gains[piece, kind]
                         before[piece, kind] = last * kinds + last_kind

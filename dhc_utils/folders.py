@@ -46,6 +46,8 @@ def list_collection(source: FilePath) -> tuple[list[str], list[str]]:
     """
     source = Path(source)
     if source.is_file():
+        if source.suffix.lower() not in TABLE_SUFFIXES:
+            raise ValueError(f"{source}: a collection is a folder, or a CSV of file and class")
         return _listed_in(source)
     tables = [
         path

@@ -39,6 +39,10 @@ class Segmenter:
             from scipy.ndimage import binary_fill_holes
 
             mask = binary_fill_holes(mask)
+        elif speck_area and min_area > 1:
+            from skimage.morphology import remove_small_holes
+
+            mask = remove_small_holes(mask, max_size=min(speck_area, min_area) - 1)
         if min_area > 1:
             from skimage.morphology import remove_small_objects
 
@@ -94,8 +98,8 @@ def read_mask(
         Grey values above it are light, on the file's own scale (0 to 255 for most). By default it
         is Otsu's, after uneven light is levelled.
     min_area : int, optional
-        Remove smaller regions. By default silhouettes keep all, and photos lose those under
-        1/10,000 of the picture or 16 pixels.
+        Remove smaller regions. By default silhouettes keep all, and photos lose specks and
+        pinholes under 1/10,000 of the picture or 16 pixels.
     fill_holes : bool
     """
     segmenter = Segmenter(foreground, threshold, min_area, fill_holes)

@@ -220,11 +220,12 @@ def _bin_axis(ax: Axes, title: str, ylabel: str) -> None:
 def class_histograms(rows: np.ndarray, classes: np.ndarray, columns: int = 5) -> None:
     """Draw a panel for each class: every sample's histogram, and their mean."""
     names = np.unique(classes).tolist()
+    gap = " " if max(map(len, names)) < 10 else "\n"
     for ax, name in zip(panels(len(names), columns, 2.1, sharey=True), names, strict=True):
         own = rows[classes == name]
         shade = colour(name) if len(name) == 1 else COLOURS[names.index(name) % len(COLOURS)]
         lines(ax, own, color=shade, alpha=0.3, lw=0.8)
-        lines(ax, own.mean(axis=0), f"{name} (n = {len(own)})", color=shade, lw=2)
+        lines(ax, own.mean(axis=0), f"{name[:18]}{gap}(n = {len(own)})", color=shade, lw=2)
         ax.label_outer()
 
 
@@ -246,9 +247,9 @@ def class_distances(distances: np.ndarray, classes: np.ndarray, ylabel: str) -> 
 
 def confusion(ax: Axes, classes: ArrayLike, read: ArrayLike, title: str = "") -> None:
     """Draw how often each class (row) is read as each class (column)."""
-    names = np.union1d(classes, read)
+    rows, names = np.unique(classes), np.union1d(classes, read)
     counts = pd.crosstab(np.asarray(classes), np.asarray(read))
-    counts = counts.reindex(index=names, columns=names, fill_value=0).to_numpy()
+    counts = counts.reindex(index=rows, columns=names, fill_value=0).to_numpy()
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     size = min(10, 230 / len(names))
@@ -257,7 +258,7 @@ def confusion(ax: Axes, classes: ArrayLike, read: ArrayLike, title: str = "") ->
         ax.text(column, row, counts[row, column], ha="center", va="center", c=ink, size=size)
     turn = 90 * (max(map(len, names)) > 2)
     ax.set_xticks(range(len(names)), names, rotation=turn, size=size)
-    ax.set_yticks(range(len(names)), names, size=size)
+    ax.set_yticks(range(len(rows)), rows, size=size)
     ax.set(xlabel="read as", ylabel="true class", title=title)
 
 

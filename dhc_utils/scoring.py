@@ -50,7 +50,7 @@ def interval(scores: ArrayLike, groups: ArrayLike | None = None, *, seed: int = 
         # RandomState, unlike Generator, promises the same stream in every NumPy version.
         draws = np.random.RandomState(seed).randint(len(sums), size=(4000, len(sums)))
         low, high = np.quantile(sums[draws].sum(axis=1) / sizes[draws].sum(axis=1), [0.025, 0.975])
-    return Estimate(100 * float(scores.mean()), 100 * float(low), 100 * float(high))
+    return Estimate(*(round(100 * float(value), 8) for value in (scores.mean(), low, high)))
 
 
 def held_out(model: Any, features: ArrayLike, classes: ArrayLike, photos: ArrayLike) -> np.ndarray:
@@ -153,7 +153,8 @@ def by_class(retrieval: Retrieval, classes: ArrayLike) -> pd.DataFrame:
     Settings are chosen on the rows ``[::2]`` only.
     """
     scores = pd.DataFrame({"bullseye": retrieval.bullseye, "1-NN": retrieval.nearest})
-    return scores.groupby(np.asarray(classes)).mean()
+    # Means such as 0.4925 are common, and the order of summing must not decide how they round.
+    return scores.groupby(np.asarray(classes)).mean().round(6)
 
 
 def character_errors(truth: str, read: str) -> int:

@@ -174,7 +174,9 @@ class TextReader(BaseEstimator):
         """Return (piece, class) from left to right."""
         kinds = np.arange(len(self.switches_))[:, None, None]
         by_kind = np.where(self.kinds_ == kinds, distances, np.inf)
-        gains = (1 - by_kind.min(axis=2).T) * pieces.columns[:, None] - 1
+        # Each piece pays a fee, or a wide character would do as well in parts; a dot pays less.
+        fees = np.where(pieces.boxes[:, 3] - pieces.boxes[:, 1] > HEIGHT / 2, 2, 1)
+        gains = (pieces.columns * (1 - by_kind.min(axis=2)) - fees).T
         order = np.argsort(pieces.boxes[:, 0] + pieces.boxes[:, 2], kind="stable")
         path = best_tiling(pieces.boxes[order], gains[order], self.switches_)
         return [(order[rank], int(by_kind[kind, order[rank]].argmin())) for rank, kind in path]

@@ -45,7 +45,7 @@ def test_every_library_is_pinned_within_its_range():
 
 def test_modules_import_only_those_listed_before_them():
     text = (HOME / "docs" / "maintaining.md").read_text("utf-8")
-    order = re.findall(r"`(\w+)\.py`", text.split("## Modules")[1].split("\n## ")[0])
+    order = re.findall(r"`(\w+)\.py`", "".join(re.findall(r"^\|.*", text, re.M)))
     modules = {path.stem: path for path in (HOME / "dhc_utils").glob("[a-z]*.py")}
     assert sorted(order) == sorted(modules)
     for name, path in modules.items():
