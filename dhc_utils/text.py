@@ -30,6 +30,7 @@ from .segmentation import text_grey, threshold_levels, threshold_text
 # A piece this near an example, as a share of max_distance, is not cut or joined any further.
 _SETTLED = 0.6
 _CUT_COST = 0.05
+_REPEAT = 0.17
 # Slant and width: examples are also learned as print looks from the side, or around a spine.
 _VIEWS = ((0, 1), (-0.15, 1), (0.15, 1), (0, 0.7))
 # Window and level: a lenient threshold mends faded strokes, a strict one parts neighbours.
@@ -101,9 +102,11 @@ class TextReader(BaseEstimator):
                 names += [name] * len(_drawn_examples(name))
                 features += list(_drawn_examples(name))
         self.projection_ = PCA(min(64, len(names)), svd_solver="covariance_eigh").fit(features)
-        order = np.argsort(names, kind="stable")
-        self.classes_, self.first_example_ = np.unique(np.array(names)[order], return_index=True)
-        examples = self.projection_.transform(features)[order].T
+        projected = self.projection_.transform(features)
+        self.classes_, which = np.unique(names, return_inverse=True)
+        kept = [_thinned(projected[which == index]) for index in range(len(self.classes_))]
+        self.first_example_ = np.cumsum([0, *map(len, kept[:-1])])
+        examples = np.vstack(kept).T
         # With a last row of squared lengths, one product gives distances but for a constant.
         self.examples_ = np.vstack([-2 * examples, (examples**2).sum(axis=0)]).astype(
             np.float32, "C"
@@ -226,6 +229,15 @@ def _examples(strips: list[np.ndarray], rows: list[str]) -> Iterator[tuple[str, 
         ]
         for pieces in agreed[::2]:
             yield from zip(row, pieces.features, strict=True)
+
+
+def _thinned(examples: np.ndarray) -> np.ndarray:
+    """Drop examples that nearly repeat an earlier one, so that reading stays quick."""
+    kept = []
+    while len(examples):
+        kept.append(examples[0])
+        examples = examples[np.linalg.norm(examples - examples[0], axis=1) > _REPEAT]
+    return np.array(kept)
 
 
 def _seen_from(strip: np.ndarray, slant: float, wide: float) -> np.ndarray:
