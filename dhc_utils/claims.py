@@ -113,7 +113,8 @@ def one_and_i(classes: np.ndarray, read: np.ndarray) -> Verdict:
     right = (read == classes)[either]
     swapped = np.isin(read[either], ("1", "I")) & ~right
     evidence = (
-        f"of {counts[0]} + {counts[1]}, {swapped.sum()} swap and {right.sum()} are read right"
+        f"{swapped.sum()} swaps among {counts[0]} samples of 1 and {counts[1]} of I; "
+        f"{right.sum()} are read right"
     )
     outcome = grade(~swapped) if min(counts) >= MIN_SAMPLES else "too few to tell"
     return Verdict("one_and_i", outcome, evidence)

@@ -11,7 +11,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    # Debian packages Chromium and Tesseract, which .ci/run installs.
+    # Debian packages Chromium, which .ci/run installs.
     container: python:3.11-bookworm
     timeout-minutes: 60
     env:
