@@ -13,12 +13,12 @@ from PIL import Image, ImageDraw
 from tqdm import tqdm
 
 from .harmonics import harmonic_histogram
-from .histogram import check_options, distance_histogram
+from .histogram import distance_histogram
 from .masks import Segmenter
 from .outlines import Outline, Shape
 from .pictures import read_label_image, read_picture, to_grey
 from .places import replacing
-from .regions import COLUMNS, DESCRIPTORS, Regions, measure_regions
+from .regions import COLUMNS, Regions, check_descriptor, measure_regions
 from .tables import TABLE_SUFFIXES, read_points
 
 _CHUNK = 16
@@ -49,9 +49,7 @@ class Measurer:
     overlays: Path | None = None
 
     def __post_init__(self) -> None:
-        check_options(self.n_bins, self.border)
-        if self.descriptor not in DESCRIPTORS:
-            raise ValueError(f"descriptor must be one of {DESCRIPTORS}, got {self.descriptor!r}")
+        check_descriptor(self.descriptor, self.n_bins, self.border)
 
     def shape(self, path: str) -> Shape:
         """Return a file's outline, or all its foreground."""

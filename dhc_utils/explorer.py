@@ -100,10 +100,11 @@ class Explorer:
         if measurer not in self._references:
             self._references[measurer] = np.array([*map(measurer.describe, self.shapes.values())])
         row, names = measurer.describe(changed), list(self.shapes)
-        distances = np.linalg.norm(self._references[measurer] - row, axis=1)
+        references = self._references[measurer]
+        distances = np.linalg.norm(references - row, axis=1)
         nearest = ",  ".join(f"{names[i]} ({distances[i]:.2f})" for i in distances.argsort()[:4])
         self.message.value = html.escape(f"Nearest classes: {nearest}")
-        self._draw(changed, values["bins"], measurer.describe(original), row)
+        self._draw(changed, values["bins"], references[names.index(values["shape"])], row)
 
     def _draw(self, shape: np.ndarray, n_bins: int, original: np.ndarray, row: np.ndarray) -> None:
         figure = self._canvas.figure

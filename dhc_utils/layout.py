@@ -119,7 +119,7 @@ def warp(grey: np.ndarray, matrix: np.ndarray, width: int, height: int) -> np.nd
     """Sample a picture bilinearly at ``matrix @ (x, y, 1)``.
 
     Edges are continued outwards, so that a label's rim stays too tall to be a character. Pillow
-    cannot do that, and SciPy takes longer than all the rest of reading.
+    cannot do that, and SciPy is several times slower.
     """
     strip = np.empty((height, width), np.uint8)
     last_y, last_x = grey.shape[0] - 1, grey.shape[1] - 1

@@ -19,6 +19,13 @@ DESCRIPTORS = ("histogram", "harmonic", "upright")
 COLUMNS = ("region", "x", "y", "area", "touches_frame")
 
 
+def check_descriptor(descriptor: str, n_bins: int, border: str) -> None:
+    """Raise ValueError unless all three are valid."""
+    check_options(n_bins, border)
+    if descriptor not in DESCRIPTORS:
+        raise ValueError(f"descriptor must be one of {DESCRIPTORS}, got {descriptor!r}")
+
+
 def descriptor_columns(descriptor: str, n_bins: int) -> list[str]:
     """Name the values of one of `DESCRIPTORS`."""
     if descriptor == "histogram":
@@ -148,9 +155,7 @@ def measure_regions(
     >>> found, found.x.tolist(), found.y.tolist()
     (Regions(1 measured, 1 left out), [40.0], [5.0])
     """
-    check_options(n_bins, border)
-    if descriptor not in DESCRIPTORS:
-        raise ValueError(f"descriptor must be one of {DESCRIPTORS}, got {descriptor!r}")
+    check_descriptor(descriptor, n_bins, border)
     image = np.asarray(image)
     if labels:
         runs, ids = labelled_runs(image)

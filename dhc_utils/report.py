@@ -18,7 +18,7 @@ body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 2rem auto
 img { max-width: 100%%; height: auto }
 pre { white-space: pre-wrap }
 table { border-collapse: collapse; border: 0; margin: 1rem 0; font-size: 14px }
-th, td { border: 0; border-bottom: 1px solid #ccc; padding: .2rem .7rem; text-align: left }
+th, td { border: 0; border-bottom: 1px solid #ccc; padding: .2rem .7rem }
 th { text-align: left !important }
 td { overflow-wrap: anywhere }
 div:has(> table) { max-height: 32rem; overflow: auto }

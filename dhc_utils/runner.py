@@ -186,9 +186,11 @@ def _publish(notebook: NotebookNode, name: str, stage: Path, target: Path) -> No
         _write(notebook, target / "build" / "notebooks" / name)
         for cell in (cell for cell in notebook.cells if _tagged(cell, VOLATILE)):
             cell.outputs = []
-    for made in (path for path in stage.rglob("*") if path.is_file()):
+    for made in [path for path in stage.rglob("*") if path.is_file()]:
         with replacing(target / made.relative_to(stage)) as partial:
             shutil.copyfile(made, partial)
+        if not made.is_relative_to(stage / "data"):  # later notebooks read only the results
+            made.unlink()
     _write(notebook, target / "notebooks" / name)
 
 

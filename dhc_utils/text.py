@@ -29,7 +29,9 @@ from .segmentation import text_grey, threshold_levels, threshold_text
 
 # A piece this near an example, as a share of max_distance, is not cut or joined any further.
 _SETTLED = 0.6
+# Added to the distance of a cut piece, so that a whole region wins a tie.
 _CUT_COST = 0.05
+# Examples of one character nearer than this count as the same.
 _REPEAT = 0.17
 # Slant and width: examples are also learned as print looks from the side, or around a spine.
 _VIEWS = ((0, 1), (-0.15, 1), (0.15, 1), (0, 0.7))
